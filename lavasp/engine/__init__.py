@@ -1,0 +1,1 @@
+"""numba kernels: the one place where dynamics and learning rules are written."""

@@ -1,0 +1,123 @@
+"""Samples to spike counts on input lines. `lavasp.network.encoders` states the equations."""
+
+import numpy as np
+
+from lavasp.engine.compiling import inline, kernel
+from lavasp.network.encoders import ThresholdEncoder
+from lavasp.network.fields import Array
+from lavasp.network.trials import Trials
+
+
+def encode(encoder: ThresholdEncoder, trials: Trials) -> Trials:
+    """uint8 spike counts, a row per input line. The trials must have the encoder's channels."""
+    lines = trials.blank(encoder.n_lines, np.uint8)
+    ladders = encoder.source, encoder.lag_steps, encoder.centre, encoder.rung_height, encoder.n_rungs
+    scratch = np.empty(trials.lengths.max())
+    _encode(trials.values, trials.starts, trials.n_rows, *ladders, scratch, lines.values)
+    return lines
+
+
+class StepEncoder:
+    """Encodes one sample at a time, exactly as `encode` does a whole trial."""
+
+    def __init__(self, encoder: ThresholdEncoder) -> None:
+        self._encoder = encoder
+        self._recent = np.zeros((1, encoder.n_channels, encoder.lag_steps.max() + 1))
+
+    def step(self, sample: Array, starts_trial: bool) -> Array:
+        self._recent[0, :, :-1] = sample[:, None] if starts_trial else self._recent[0, :, 1:]
+        self._recent[0, :, -1] = sample
+        return encode(self._encoder, Trials.stack(self._recent))[0][:, -1]
+
+
+def signal_values(trials: Trials, source: int, lag_steps: int) -> tuple[Array, Array]:
+    """One signal over all trials, end to end and not yet centred, and its variance within each trial."""
+    values, variances = np.empty(trials.total_steps), np.empty(len(trials))
+    _concatenate_signal(trials.values, trials.starts, trials.n_rows, source, lag_steps, values, variances)
+    return values, variances
+
+
+def amplitudes(trials: Trials) -> Array:
+    """The mean absolute change per step of each trial that is not flat."""
+    changes = np.zeros(len(trials))
+    _mean_changes(trials.values, trials.starts, trials.n_rows, changes)
+    return changes[changes > 0]
+
+
+@inline
+def row_span(starts: Array, n_rows: int, trial: int, row: int) -> slice:
+    """Where one row of one trial lies in the buffer of a `Trials`."""
+    n_steps = starts[trial + 1] - starts[trial]
+    first = starts[trial] * n_rows + row * n_steps
+    return slice(first, first + n_steps)
+
+
+@inline
+def _write_signal(samples: Array, lag_steps: int, centre: float, signal: Array) -> None:
+    n_steps = len(samples)
+    n_early = min(lag_steps, n_steps) if lag_steps else n_steps
+    reference = np.float64(samples[0]) if lag_steps else centre
+    for step in range(n_early):
+        signal[step] = samples[step] - reference
+    now, later_signal = samples[n_early:], signal[n_early:]
+    for step in range(n_steps - n_early):
+        later_signal[step] = np.float64(now[step]) - samples[step]
+
+
+@kernel
+def _concatenate_signal(
+    values: Array,
+    starts: Array,
+    n_channels: int,
+    source: int,
+    lag_steps: int,
+    signals: Array,
+    variances: Array,
+) -> None:
+    for trial in range(len(starts) - 1):
+        signal = signals[starts[trial] : starts[trial + 1]]
+        _write_signal(values[row_span(starts, n_channels, trial, source)], lag_steps, 0.0, signal)
+        total = total_square = 0.0
+        for value in signal:
+            total, total_square = total + value, total_square + value * value
+        variances[trial] = max(total_square / len(signal) - (total / len(signal)) ** 2, 0.0)
+
+
+@kernel
+def _encode(
+    values: Array,
+    starts: Array,
+    n_channels: int,
+    source: Array,
+    lag_steps: Array,
+    centre: Array,
+    rung_height: Array,
+    n_rungs: int,
+    signal: Array,
+    lines: Array,
+) -> None:
+    n_lines = 2 * len(source)
+    for trial in range(len(starts) - 1):
+        for index in range(len(source)):
+            samples = values[row_span(starts, n_channels, trial, source[index])]
+            _write_signal(samples, lag_steps[index], centre[index], signal)
+            up = lines[row_span(starts, n_lines, trial, 2 * index)]
+            down = lines[row_span(starts, n_lines, trial, 2 * index + 1)]
+            for rung in range(1, n_rungs + 1):
+                height = rung * rung_height[index]
+                for step in range(len(samples)):
+                    up[step] += signal[step] > height
+                    down[step] += signal[step] < -height
+
+
+@kernel
+def _mean_changes(values: Array, starts: Array, n_channels: int, changes: Array) -> None:
+    # About 64 steps of each channel are enough to tell one unit from another.
+    for trial in range(len(starts) - 1):
+        total, count = 0.0, 0
+        for channel in range(n_channels):
+            samples = values[row_span(starts, n_channels, trial, channel)]
+            for step in range(1, len(samples), 1 + len(samples) // 64):
+                total += abs(samples[step] - samples[step - 1])
+                count += 1
+        changes[trial] = total / max(count, 1)

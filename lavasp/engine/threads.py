@@ -1,0 +1,35 @@
+"""Sharing work between threads. Kernels release the GIL, and no result depends on how work is shared."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from numbers import Integral
+from typing import TypeVar
+
+from numba.core import config
+
+from lavasp.errors import InputError
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+_this_thread = threading.local()
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """None and -1 mean every core, or NUMBA_NUM_THREADS; -2 all but one. Work inside a worker stays there."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise InputError(f"n_jobs must be a whole number other than 0, or None, not {n_jobs!r}.")
+    if getattr(_this_thread, "is_worker", False):
+        return 1
+    return n_jobs if n_jobs and n_jobs > 0 else max(1, config.NUMBA_NUM_THREADS + 1 + (n_jobs or -1))
+
+
+def map_threads(function: Callable[[Job], Result], jobs: Sequence[Job], n_jobs: int | None) -> Iterator[Result]:
+    """`function` of each job, in order. An error or Ctrl-C cancels the jobs that have not begun."""
+    n_threads = min(thread_count(n_jobs), len(jobs))
+    if n_threads <= 1:
+        yield from map(function, jobs)
+        return
+    with ThreadPoolExecutor(n_threads, initializer=lambda: setattr(_this_thread, "is_worker", True)) as pool:
+        yield from pool.map(function, jobs)

@@ -1,0 +1,49 @@
+"""Reading text, and writing a file so that it is either whole or untouched."""
+
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from lavasp.errors import InputError
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def refuse_to_overwrite(folder: Path, names: list[str], overwrite: bool) -> None:
+    if not overwrite and (present := [name for name in names if (folder / name).exists()]):
+        raise InputError(f"{folder / present[0]} already exists. Choose another --out, or pass --overwrite.")
+
+
+@contextmanager
+def atomic_write(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
+    """Yield a binary file that replaces `path` only once the block has ended without an error."""
+    target = Path(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        with draft.open("wb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def to_json(value: Any) -> str:
+    """JSON text in which NumPy values appear as their Python equivalents."""
+    return json.dumps(value, indent=2, default=lambda numpy_value: numpy_value.tolist())
+
+
+def write_json(path: str | os.PathLike[str], value: Any) -> None:
+    with atomic_write(path) as stream:
+        stream.write(to_json(value).encode() + b"\n")

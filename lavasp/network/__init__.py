@@ -1,0 +1,1 @@
+"""Frozen descriptions of networks, and the model file. Nothing here simulates."""

@@ -1,0 +1,50 @@
+"""Encoders, which turn samples into spikes on input lines. They run on the host."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lavasp.network.fields import Array, Part
+
+MOST_CHANNELS = 4096
+MOST_LAG_STEPS = 4096
+MOST_RUNGS = 32
+
+
+@dataclass(frozen=True, eq=False)
+class ThresholdEncoder(Part):
+    """Address-event encoding with a ladder of thresholds. Signal s reads channel x = `source[s]`:
+
+        signal[t] = x[t] - x[max(t - lag_steps, 0)]    or, where lag_steps is 0,    x[t] - centre
+
+    Line 2s carries one spike for each k in 1..n_rungs with signal > k * rung_height, and line 2s + 1
+    one for each k with signal < -k * rung_height. On a chip each rung is an axon of its own.
+    The encoder of Weerasinghe et al. is one rung on each channel's 1-step difference.
+    """
+
+    n_channels: int
+    source: Array
+    lag_steps: Array
+    centre: Array
+    rung_height: Array
+    n_rungs: int = 1
+
+    def __post_init__(self) -> None:
+        self.check_number("n_channels", int, 1, MOST_CHANNELS)
+        self.check_array("source", np.int64, (None,), 0, self.n_channels - 1)
+        self.require(0 < self.n_lines < 1 << 16, "there must be 1 to 32,767 signals")
+        self.check_array("lag_steps", np.int64, self.source.shape, 0, MOST_LAG_STEPS)
+        self.check_array("centre", np.float64, self.source.shape)
+        self.check_array("rung_height", np.float64, self.source.shape, 0)
+        self.check_number("n_rungs", int, 1, MOST_RUNGS)
+
+    @property
+    def n_lines(self) -> int:
+        return 2 * len(self.source)
+
+    @property
+    def most_spikes_per_step(self) -> int:
+        return self.n_rungs
+
+
+Encoder = ThresholdEncoder

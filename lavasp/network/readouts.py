@@ -1,0 +1,58 @@
+"""Readouts, which turn a trial's spikes into a decision. They run on the host."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lavasp.network.fields import Array, Part
+
+MOST_WINDOWS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class ClassReadout(Part):
+    """A readout that picks one of `classes`."""
+
+    classes: Array
+
+    def __post_init__(self) -> None:
+        # Through a list, so that pandas' object arrays of text can be stored without pickle.
+        classes = np.array(self.classes.tolist() if self.classes.dtype == object else self.classes)
+        self.require(classes.ndim == 1 and len(classes) >= 2, "there must be at least two classes")
+        self.require(classes.dtype.kind in "biufUS", "classes must be numbers or text")
+        self.store_read_only("classes", classes)
+
+
+@dataclass(frozen=True, eq=False)
+class DesnnReadout(ClassReadout):
+    """deSNN (Kasabov et al. 2013). A neuron with n > 0 spikes in T steps, the first at step t1, weighs
+
+        modulation^rank + (n - 1) * drift_up - (T - t1 - n) * drift_down
+
+    and a silent one 0. Ranks count from 0 and neurons that first fire in the same step share one.
+    A trial takes the class of the nearest of `prototypes`, which are the training trials' weights.
+    """
+
+    prototypes: Array
+    prototype_class: Array
+    modulation: float
+    drift_up: float
+    drift_down: float
+
+    n_windows = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_array("prototypes", np.float64, (None, None))
+        self.require(len(self.prototypes), "there must be a prototype")
+        self.check_array("prototype_class", np.int64, self.prototypes.shape[:1], 0, len(self.classes) - 1)
+        self.check_number("modulation", float, 0, 1)
+        self.check_number("drift_up", float, 0)
+        self.check_number("drift_down", float, 0)
+
+    @property
+    def n_neurons(self) -> int:
+        return int(self.prototypes.shape[1])
+
+
+Readout = DesnnReadout

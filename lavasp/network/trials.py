@@ -1,0 +1,145 @@
+"""Trials of any lengths in one buffer, and the one place where users' arrays become such trials."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from lavasp.errors import InputError
+from lavasp.network.fields import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """Trial k is a C-ordered (rows, steps) block of `values` that covers steps starts[k]..starts[k + 1].
+
+    Rows are channels for recordings, input lines for encoded trials and neurons for rasters.
+    A C-ordered (trials, rows, steps) array already has this layout, so it is never copied.
+    """
+
+    values: Array
+    starts: Array
+    n_rows: int
+    channels: tuple[str, ...] | None = None
+    sfreq_hz: float | None = None
+
+    @classmethod
+    def stack(cls, blocks: Array | Sequence[Array]) -> "Trials":
+        """From a (trials, rows, steps) array or a list of (rows, steps) arrays."""
+        if isinstance(blocks, np.ndarray):
+            n_trials, n_rows, n_steps = blocks.shape
+            return cls(blocks.ravel(), np.arange(n_trials + 1, dtype=np.int64) * n_steps, n_rows)
+        starts = np.cumsum([0, *(block.shape[1] for block in blocks)], dtype=np.int64)
+        return cls(np.concatenate([block.ravel() for block in blocks]), starts, len(blocks[0]))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, index: int) -> Array:
+        first, end = self.starts[index : index + 2] * self.n_rows
+        return self.values[first:end].reshape(self.n_rows, -1)
+
+    def __iter__(self) -> Iterator[Array]:
+        return (self[index] for index in range(len(self)))
+
+    @property
+    def lengths(self) -> Array:
+        return self.starts[1:] - self.starts[:-1]
+
+    @property
+    def total_steps(self) -> int:
+        return int(self.starts[-1])
+
+    @property
+    def is_ragged(self) -> bool:
+        return bool(self.lengths.max() * len(self) != self.total_steps)
+
+    def blank(self, n_rows: int, dtype: type) -> "Trials":
+        """Zeroed trials of the same lengths."""
+        return Trials(np.zeros(self.total_steps * n_rows, dtype), self.starts, n_rows)
+
+    def span(self, first: int, end: int) -> "Trials":
+        """Consecutive trials, without a copy."""
+        starts = self.starts[first : end + 1]
+        values = self.values[starts[0] * self.n_rows : starts[-1] * self.n_rows]
+        return replace(self, values=values, starts=starts - starts[0])
+
+    def take(self, indices: Array) -> "Trials":
+        picked = Trials.stack([self[i] for i in indices] if self.is_ragged else self.padded()[indices])
+        return replace(self, values=picked.values, starts=picked.starts)
+
+    def padded(self) -> Array:
+        """A (trials, rows, steps) array. Shorter trials end in zeros."""
+        if not self.is_ragged:
+            return self.values.reshape(len(self), self.n_rows, -1)
+        result = np.zeros((len(self), self.n_rows, self.lengths.max()), self.values.dtype)
+        for slot, block in zip(result, self, strict=True):
+            slot[:, : block.shape[1]] = block
+        return result
+
+
+def as_trials(X: Any, channels: Sequence[str] | None = None, sfreq_hz: float | None = None) -> Trials:
+    """Check recordings and give them as float32 or float64 trials.
+
+    `X` is a (trials, channels, steps) array, a (trials, steps) array of one channel, a list of
+    (channels, steps) arrays of any lengths, or `mne.Epochs`, of which the good data channels are used.
+    """
+    if hasattr(X, "ch_names") and hasattr(X, "get_data"):
+        epochs = X.copy().load_data().pick("data", exclude="bads")
+        X, channels, sfreq_hz = epochs.get_data(copy=False), epochs.ch_names, epochs.info["sfreq"]
+    trials = X if isinstance(X, Trials) else _checked(X)
+    if channels is not None:
+        if len(channels) != trials.n_rows or len(set(channels)) != len(channels):
+            raise InputError(f"Expected {trials.n_rows} distinct channel names, but got {list(channels)}.")
+        trials = replace(trials, channels=tuple(map(str, channels)))
+    return trials if sfreq_hz is None else replace(trials, sfreq_hz=float(sfreq_hz))
+
+
+def _checked(X: Any) -> Trials:
+    is_list = isinstance(X, list | tuple) or (isinstance(X, np.ndarray) and X.dtype == object and X.ndim == 1)
+    trials = Trials.stack(_as_blocks(X) if is_list else _as_cube(X))
+    if trials.n_rows < 1 or trials.lengths.min() < 2:
+        raise InputError("Every trial needs at least one channel and two steps.")
+    for piece_start in range(0, trials.values.size, 1 << 22):
+        finite = np.isfinite(trials.values[piece_start : piece_start + (1 << 22)])
+        if not finite.all():
+            position = piece_start + int(finite.argmin())
+            trial = int(np.searchsorted(trials.starts * trials.n_rows, position, side="right")) - 1
+            channel, step = divmod(position - trials.starts[trial] * trials.n_rows, trials.lengths[trial])
+            raise InputError(
+                f"X holds NaN or infinity in trial {trial}, channel {channel}, step {step} (counted from 0). "
+                "Give trials of unequal length as a list of (channels, steps) arrays, without padding."
+            )
+    return trials
+
+
+def _as_floats(values: Any) -> Array:
+    try:
+        if np.iscomplexobj(values):
+            raise TypeError("it holds complex ones")
+        array = np.asarray(values)
+        return array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"X must be a dense array of real numbers: {error}.") from error
+
+
+def _as_cube(X: Any) -> Array:
+    cube = _as_floats(X)
+    if cube.ndim not in (2, 3) or len(cube) == 0:
+        raise InputError(f"X must have shape (trials, channels, steps) and a trial, but has {cube.shape}.")
+    return cube[:, None] if cube.ndim == 2 else cube
+
+
+def _as_blocks(X: Any) -> list[Array]:
+    blocks = [_as_floats(trial) for trial in X]
+    if not blocks:
+        raise InputError("X holds no trials.")
+    blocks = [block[None] if block.ndim == 1 else block for block in blocks]
+    for index, block in enumerate(blocks):
+        if block.ndim != 2 or len(block) != len(blocks[0]):
+            raise InputError(
+                f"Trial {index} has shape {block.shape}, but trials must be (channels, steps) arrays "
+                "with the same number of channels."
+            )
+    return blocks

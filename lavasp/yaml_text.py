@@ -1,0 +1,46 @@
+"""YAML as users expect it: 1e-3 is a number, and a key given twice is an error."""
+
+import re
+from typing import Any
+
+import yaml
+
+from lavasp.errors import InputError
+
+MOST_CHARACTERS = 1_000_000
+MOST_DEPTH = 20
+
+
+class _Loader(yaml.SafeLoader):
+    depth = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self.depth += 1
+        # Aliases can unfold a few lines into gigabytes.
+        if self.depth > MOST_DEPTH or self.check_event(yaml.AliasEvent):
+            raise yaml.YAMLError(f"aliases and nesting deeper than {MOST_DEPTH} are not supported")
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.YAMLError(f"'{key.value}' is given a second time on line {key.start_mark.line + 1}")
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), list("-+.0123456789")
+)
+
+
+def parse_yaml(text: str, source: object) -> Any:
+    if len(text) > MOST_CHARACTERS:
+        raise InputError(f"{source} is longer than {MOST_CHARACTERS:,} characters, so it is no config.")
+    try:
+        return yaml.load(text, _Loader)
+    except (yaml.YAMLError, ValueError) as error:
+        raise InputError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from error
