@@ -1,0 +1,1 @@
+"""The scikit-learn estimators. Fitting any of them yields a `Network`."""

@@ -1,0 +1,27 @@
+"""What every optimiser takes."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from lavasp.network.fields import Array
+
+# The costs of (points, dimensions). The second argument is the cost of the point that each would replace:
+# once a point is sure to cost more than that, the objective may stop and give any cost above it.
+Objective = Callable[[Array, Array], Array]
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A search tries about `population` * `generations` points, or stops once a cost reaches `good_enough`."""
+
+    population: int
+    generations: int
+    good_enough: float = -math.inf
+    mutation: float = 0.5  # DE's F
+    crossover: float = 0.8  # DE's CR
+
+
+Optimiser = Callable[[Objective, int, Budget, np.random.Generator], Array]

@@ -1,0 +1,252 @@
+"""`EvolutionSearchCV`: like `GridSearchCV`, with an evolutionary optimiser choosing the candidates."""
+
+import os
+import sys
+from collections.abc import Callable, Mapping
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier
+from sklearn.metrics import check_scoring
+from sklearn.model_selection import check_cv
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from lavasp.engine.threads import map_threads
+from lavasp.errors import InputError, unknown_name
+from lavasp.models.base import check_parameters, encode_labels, labels_of, seed_of, whole
+from lavasp.models.space import Dimension, as_space, parameters_at
+from lavasp.network.description import Network
+from lavasp.network.fields import Array
+from lavasp.optimisers import OPTIMISERS, Budget
+from lavasp.search import splits
+from lavasp.search.fitness import Fitness, seeded, take
+
+SCORE_LABELS = {
+    "cv": "cross-validation on the searched trials; optimistic, since it chose the winner",
+    "paper": "the paper's fitness, half of which is accuracy on test splits that the search saw",
+}
+
+
+def _estimator_has(name: str) -> Callable[[Any], bool]:
+    return lambda search: hasattr(search.estimator, name)
+
+
+class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
+    """Search an estimator's parameters with an evolutionary optimiser, then refit the winner.
+
+    Parameters
+    ----------
+    estimator : any scikit-learn estimator.
+    search_space : each parameter's `Range`, tuple (low, high) or list of choices. lavasp's estimators,
+        alone or at the end of a pipeline, bring a default.
+    method : "de", which is DE/rand/2/bin.
+    population, generations : their product is the number of candidates.
+    protocol : "cv" scores by cross-validation. "paper" uses the fitness of Weerasinghe et al., which
+        includes test accuracy, so it also needs trials that it never sees: `unseen` in `fit`, or else
+        30% that it sets aside until the refit.
+    cv : for "cv", a number of folds, a splitter or a list of splits. None is 5 folds, repeated on small sets.
+    scoring : as in `GridSearchCV`.
+    stop_at_score : end after the generation that reaches this. "auto" is 1 for accuracy; None never ends early.
+    mutation, crossover : DE's F and CR.
+    n_jobs : threads. None means every core. Results do not depend on it.
+    progress : show a bar on standard error. None shows it in a terminal.
+    random_state : the seed of the candidates, the splits and each fold's network.
+
+    Attributes
+    ----------
+    best_estimator_, best_params_, best_index_, cv_results_ : as in `GridSearchCV`. A candidate is dropped
+        once it cannot beat its parent; its mean is then over the first `n_splits_run` folds.
+    best_score_, best_score_label_ : the winner's fitness, and what kind of figure that is.
+    unseen_score_ : the winner's score on trials that neither fitting nor the search saw, or None.
+    n_candidates_, n_splits_ : candidates tried, and fits in a candidate's fitness.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "method": [StrOptions(set(OPTIMISERS))],
+        "population": [whole(1, 100_000)],
+        "generations": [whole(1)],
+        "protocol": [StrOptions(set(SCORE_LABELS))],
+        "stop_at_score": [Real, StrOptions({"auto"}), None],
+        "mutation": [Interval(Real, 0, 2, closed="neither")],
+        "crossover": [Interval(Real, 0, 1, closed="both")],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        estimator: Any,
+        search_space: Mapping[str, Any] | None = None,
+        *,
+        method: str = "de",
+        population: int = 20,
+        generations: int = 20,
+        protocol: str = "cv",
+        cv: Any = None,
+        scoring: Any = None,
+        stop_at_score: float | str | None = "auto",
+        mutation: float = 0.5,
+        crossover: float = 0.8,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.search_space = search_space
+        self.method = method
+        self.population = population
+        self.generations = generations
+        self.protocol = protocol
+        self.cv = cv
+        self.scoring = scoring
+        self.stop_at_score = stop_at_score
+        self.mutation = mutation
+        self.crossover = crossover
+        self.n_jobs = n_jobs
+        self.progress = progress
+        self.random_state = random_state
+
+    def fit(
+        self, X: Any, y: Any = None, groups: Any = None, unseen: tuple[Any, Any] | None = None
+    ) -> "EvolutionSearchCV":
+        """No group is on both sides of a split. `unseen` = (X, y) is used for `unseen_score_` alone."""
+        check_parameters(self)
+        space, rng = self._space(), np.random.default_rng(seed_of(self.random_state))
+        if is_classifier(self.estimator):
+            classes, indices = encode_labels(labels_of(X, y), len(X))
+            y = classes[indices]
+        y, groups = (None if values is None else np.asarray(values) for values in (y, groups))
+        if groups is not None and groups.shape != (len(X),):
+            raise InputError(f"There are {len(X)} trials, but the groups have shape {groups.shape}.")
+
+        searched = X, y
+        if self.protocol == "paper" and not is_classifier(self.estimator):
+            raise InputError("The paper's protocol is for classifiers.")
+        if self.protocol == "paper" and unseen is None:
+            kept, aside = splits.hold_out(y, groups, splits.TEST_SHARE, splits.draw_seed(rng))
+            searched, unseen = (take(X, kept), y[kept]), (take(X, aside), y[aside])
+            groups = None if groups is None else groups[kept]
+
+        folds = self._folds(*searched, groups, rng)
+        self._evolve(Fitness(self.estimator, *searched, folds, self.scoring), space, rng)
+        winner = seeded(self.estimator, splits.draw_seed(rng), only_unset=True).set_params(**self.best_params_)
+        self.best_estimator_ = winner.fit(*searched)
+        self.unseen_score_ = None if unseen is None else self.score(*unseen)
+        if searched[0] is not X:
+            winner.fit(X, y)
+        return self
+
+    def _space(self) -> dict[str, Dimension]:
+        space = _default_space(self.estimator) if self.search_space is None else as_space(self.search_space)
+        valid = self.estimator.get_params()
+        for name in space:
+            if name not in valid:
+                raise InputError(unknown_name("parameter in the search space", name, valid))
+        return space
+
+    def _folds(self, X: Any, y: Any, groups: Array | None, rng: np.random.Generator) -> list[splits.Fold]:
+        if self.protocol == "paper":
+            return splits.paper_folds(y, groups, rng)
+        if self.cv is not None and not isinstance(self.cv, Integral):
+            return splits.weighted(list(check_cv(self.cv).split(np.zeros(len(X)), y, groups)), 1, rng)
+        n_folds = splits.N_FOLDS if self.cv is None else int(self.cv)
+        if not is_classifier(self.estimator):
+            y = np.zeros(len(X))
+        if self.cv is None:
+            return splits.cross_validation_folds(y, groups, n_folds, rng)
+        return splits.weighted(splits.k_fold(y, groups, n_folds, splits.draw_seed(rng)), 1, rng)
+
+    def _evolve(self, fitness: Fitness, space: dict[str, Dimension], rng: np.random.Generator) -> None:
+        budget = Budget(self.population, self.generations, -self._goal(fitness), self.mutation, self.crossover)
+        tried: list[dict[str, Any]] = []
+        scores: list[float] = []
+        folds_run: list[int] = []
+        shown = sys.stderr.isatty() if self.progress is None else self.progress
+        columns = *Progress.get_default_columns(), MofNCompleteColumn()
+        with Progress(*columns, console=Console(stderr=True), disable=not shown, redirect_stdout=False) as bar:
+            task = bar.add_task("Searching", total=self.population * self.generations)
+
+            def objective(points: Array, to_beat: Array) -> Array:
+                candidates = [parameters_at(space, point) for point in points]
+                tried.extend(candidates)
+                jobs = list(zip(candidates, -to_beat, strict=True))
+                for outcome in map_threads(lambda job: fitness(*job), jobs, self.n_jobs):
+                    scores.append(outcome.score)
+                    folds_run.append(outcome.n_folds)
+                    bar.advance(task)
+                bar.update(task, description=f"Searching, best {max(scores):.3f}")
+                return -np.array(scores[-len(points) :])
+
+            OPTIMISERS[self.method](objective, len(space), budget, rng)
+        # Of equal scores the latest wins: it comes from the population that has evolved longest.
+        self.best_index_ = len(scores) - 1 - int(np.nanargmax(scores[::-1]))
+        self.best_params_, self.best_score_ = tried[self.best_index_], scores[self.best_index_]
+        self.best_score_label_ = SCORE_LABELS[self.protocol]
+        self.n_candidates_, self.n_splits_ = len(tried), len(fitness.folds)
+        self.cv_results_ = {
+            "params": tried,
+            **{f"param_{name}": [candidate[name] for candidate in tried] for name in space},
+            "mean_test_score": np.array(scores),
+            "n_splits_run": np.array(folds_run),
+            "generation": np.arange(len(tried)) // self.population,
+        }
+
+    def _goal(self, fitness: Fitness) -> float:
+        if isinstance(self.stop_at_score, str):
+            return 1.0 if fitness.is_accuracy else np.inf
+        return np.inf if self.stop_at_score is None else self.stop_at_score
+
+    @property
+    def _winner(self) -> Any:
+        check_is_fitted(self, "best_estimator_")
+        return self.best_estimator_
+
+    def score(self, X: Any, y: Any = None) -> float:
+        return float(check_scoring(self._winner, self.scoring)(self._winner, X, y))
+
+    @available_if(_estimator_has("predict"))
+    def predict(self, X: Any) -> Any:
+        return self._winner.predict(X)
+
+    @available_if(_estimator_has("predict_proba"))
+    def predict_proba(self, X: Any) -> Any:
+        return self._winner.predict_proba(X)
+
+    @available_if(_estimator_has("decision_function"))
+    def decision_function(self, X: Any) -> Any:
+        return self._winner.decision_function(X)
+
+    @available_if(_estimator_has("transform"))
+    def transform(self, X: Any) -> Any:
+        return self._winner.transform(X)
+
+    @available_if(_estimator_has("save"))
+    def save(self, path: str | os.PathLike[str]) -> None:
+        self._winner.save(path)
+
+    @property
+    def classes_(self) -> Any:
+        return self._winner.classes_
+
+    @property
+    def network_(self) -> Network:
+        network: Network = self._winner.network_
+        return network
+
+    def __sklearn_tags__(self) -> Any:
+        return get_tags(self.estimator)
+
+
+def _default_space(estimator: Any) -> dict[str, Dimension]:
+    if isinstance(estimator, Pipeline):
+        step, last = estimator.steps[-1]
+        return {f"{step}__{name}": dimension for name, dimension in _default_space(last).items()}
+    if not hasattr(estimator, "default_search_space"):
+        raise InputError(f"{type(estimator).__name__} has no default search space. Pass search_space.")
+    return dict(estimator.default_search_space())

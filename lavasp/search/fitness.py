@@ -1,0 +1,81 @@
+"""A candidate's fitness: its weighted score over the folds."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import clone, is_classifier
+from sklearn.metrics import check_scoring
+from sklearn.utils import _safe_indexing
+
+from lavasp.models.base import NetworkEstimator, encode_labels
+from lavasp.network.fields import Array
+from lavasp.network.trials import Trials, as_trials
+from lavasp.search.splits import Fold
+
+# The shortcut keeps each fold's trials and their encoding, which pays on all but very large data.
+_MOST_SHARED_BYTES = 1 << 30
+
+
+def take(X: Any, indices: Array) -> Any:
+    if isinstance(X, Trials):
+        return X.take(indices)
+    return X[indices] if hasattr(X, "ch_names") else _safe_indexing(X, indices)
+
+
+def seeded(estimator: Any, seed: int, only_unset: bool = False) -> Any:
+    """A clone with this seed, in nested estimators too."""
+    seeds = {
+        name: seed
+        for name, value in estimator.get_params().items()
+        if name.split("__")[-1] == "random_state" and (value is None or not only_unset)
+    }
+    return clone(estimator).set_params(**seeds)
+
+
+class Outcome(NamedTuple):
+    score: float  # over the folds that were run
+    n_folds: int
+
+
+class Fitness:
+    def __init__(self, estimator: Any, X: Any, y: Array | None, folds: list[Fold], scoring: Any) -> None:
+        # Weighty folds first, since they show soonest that a candidate cannot win.
+        self.estimator, self.folds = estimator, sorted(folds, key=lambda fold: -fold.weight)
+        self.is_accuracy = is_classifier(estimator) and scoring in (None, "accuracy")
+        self._X = as_trials(X) if isinstance(estimator, NetworkEstimator) and y is not None else X
+        self._y, self._scorer = y, check_scoring(estimator, scoring)
+        has_shortcut = (
+            hasattr(estimator, "fold_predictor")
+            and self.is_accuracy
+            and self._X.values.nbytes * len(folds) <= _MOST_SHARED_BYTES
+        )
+        self._fold_scorers = [(self._shortcut if has_shortcut else self._fit_and_score)(fold) for fold in self.folds]
+
+    def __call__(self, parameters: dict[str, Any], to_beat: float = -math.inf) -> Outcome:
+        """Stops at the fold after which even perfect scores could not reach `to_beat`."""
+        candidate = clone(self.estimator).set_params(**parameters)
+        if isinstance(candidate, NetworkEstimator):
+            candidate.check_parameters()
+        total, weight, n_folds = 0.0, 0.0, 0
+        for fold, score in zip(self.folds, self._fold_scorers, strict=True):
+            total, weight, n_folds = total + fold.weight * score(candidate), weight + fold.weight, n_folds + 1
+            if self.is_accuracy and total + (1 - weight) < to_beat - 1e-9:
+                break
+        # Rounded, so that equal numbers of errors tie whichever folds they fell in.
+        return Outcome(round(total / weight, 12), n_folds)
+
+    def _shortcut(self, fold: Fold) -> Callable[[Any], float]:
+        classes = encode_labels(self._y, len(self._X))[1]
+        trials, truth = self._X.take(np.concatenate([fold.train, fold.test])), classes[fold.test]
+        predict = self.estimator.fold_predictor(trials, classes[fold.train], fold.seed)
+        return lambda candidate: np.count_nonzero(predict(candidate) == truth) / len(truth)
+
+    def _fit_and_score(self, fold: Fold) -> Callable[[Any], float]:
+        def part(indices: Array) -> tuple[Any, Array | None]:
+            return take(self._X, indices), None if self._y is None else self._y[indices]
+
+        return lambda candidate: float(
+            self._scorer(seeded(candidate, fold.seed).fit(*part(fold.train)), *part(fold.test))
+        )

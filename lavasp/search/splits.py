@@ -1,0 +1,84 @@
+"""Splits that keep classes balanced and never put one group on both sides."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+
+from lavasp.errors import InputError
+from lavasp.network.fields import Array
+
+Split = tuple[Array, Array]
+
+TEST_SHARE = 0.3
+PAPER_NETWORKS = 10
+N_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One fit that counts towards a candidate's fitness. All candidates get the same folds and seeds."""
+
+    train: Array
+    test: Array
+    weight: float
+    seed: int
+
+
+def k_fold(y: Array, groups: Array | None, n_folds: int, seed: int) -> list[Split]:
+    """Fewer folds than asked for where a class or the groups are too few."""
+    classes, sizes = np.unique(y, return_counts=True)
+    if sizes.min() < 2:
+        raise InputError(f"Class {classes[sizes.argmin()]} has one trial to split. Each class needs two or more.")
+    if groups is None:
+        return list(StratifiedKFold(min(n_folds, sizes.min()), shuffle=True, random_state=seed).split(y, y))
+    names, codes = np.unique(groups, return_inverse=True)
+    if len(names) < 2:
+        raise InputError("Splitting by group needs at least two groups.")
+    # Shuffled here, since scikit-learn's own shuffle spoils the stratification before version 1.8.
+    shuffled = np.random.default_rng(seed).permutation(len(names))[codes]
+    splitter = StratifiedGroupKFold(min(n_folds, len(names), sizes.min()))
+    return [(train, test) for train, test in splitter.split(y, y, shuffled) if len(train) and len(test)]
+
+
+def hold_out(y: Array, groups: Array | None, test_share: float, seed: int) -> Split:
+    """Set aside about `test_share` of each class. Every class keeps a trial to train on."""
+    if groups is None:
+        rng, is_test = np.random.default_rng(seed), np.zeros(len(y), bool)
+        for label in np.unique(y):
+            members = rng.permutation(np.flatnonzero(y == label))
+            is_test[members[: min(max(round(test_share * len(members)), 1), len(members) - 1)]] = True
+        if not is_test.any():
+            raise InputError("No trial can be set aside for testing: every class has only one.")
+        return np.flatnonzero(~is_test), np.flatnonzero(is_test)
+    smaller_share = min(test_share, 1 - test_share)
+    for larger, smaller in k_fold(y, groups, round(1 / smaller_share), seed):
+        train, test = (larger, smaller) if test_share <= 0.5 else (smaller, larger)
+        if len(np.unique(y[train])) == len(np.unique(y)):
+            return train, test
+    raise InputError("No group can be set aside for testing without taking a whole class out of training.")
+
+
+def weighted(splits: list[Split], total_weight: float, rng: np.random.Generator) -> list[Fold]:
+    return [Fold(train, test, total_weight / len(splits), draw_seed(rng)) for train, test in splits]
+
+
+def cross_validation_folds(y: Array, groups: Array | None, n_folds: int, rng: np.random.Generator) -> list[Fold]:
+    """k-fold, repeated on small sets until about 200 predictions are scored, lest luck pick the winner."""
+    n_repeats = min(max(round(200 / len(y)), 1), 5)
+    return weighted([split for _ in range(n_repeats) for split in k_fold(y, groups, n_folds, draw_seed(rng))], 1, rng)
+
+
+def paper_folds(y: Array, groups: Array | None, rng: np.random.Generator) -> list[Fold]:
+    """Weerasinghe et al.: over ten 70/30 splits, half 5-fold accuracy on the 70% and half accuracy on the 30%."""
+    folds = []
+    for _ in range(PAPER_NETWORKS):
+        train, test = hold_out(y, groups, TEST_SHARE, draw_seed(rng))
+        inner = k_fold(y[train], None if groups is None else groups[train], N_FOLDS, draw_seed(rng))
+        folds += weighted([(train[fit], train[check]) for fit, check in inner], 0.5 / PAPER_NETWORKS, rng)
+        folds += weighted([(train, test)], 0.5 / PAPER_NETWORKS, rng)
+    return folds
+
+
+def draw_seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(1 << 31))
