@@ -1,0 +1,67 @@
+"""Comparing whole rasters between lavasp's engine and another simulator."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lavasp.engine.activity import Activity
+from lavasp.engine.inference import Simulator
+from lavasp.errors import ProofError
+from lavasp.network.trials import Trials
+from lavasp.processes.simulation import lava_raster, trials_per_run
+
+
+@dataclass(frozen=True)
+class Proof:
+    """`spikes_compared` counts the raster cells in which either side spiked. Indices count from 0."""
+
+    trials: int
+    cells_compared: int
+    spikes_compared: int
+    spikes_differing: int
+    first_difference: dict[str, int] | None
+    compared_with: list[str]
+
+    @classmethod
+    def of(cls, ours: Trials, theirs: Trials, compared_with: list[str]) -> "Proof":
+        n_differing, first = int(np.count_nonzero(ours.values != theirs.values)), None
+        if n_differing:
+            trial = next(index for index in range(len(ours)) if not np.array_equal(ours[index], theirs[index]))
+            step, neuron = np.argwhere((ours[trial] != theirs[trial]).T)[0].tolist()
+            first = {"trial": trial, "step": step, "neuron": neuron}
+        n_spikes = int(np.count_nonzero(ours.values | theirs.values))
+        return cls(len(ours), ours.values.size, n_spikes, n_differing, first, compared_with)
+
+    def followed_by(self, later: "Proof") -> "Proof":
+        first = self.first_difference
+        if first is None and later.first_difference:
+            first = {**later.first_difference, "trial": self.trials + later.first_difference["trial"]}
+        return Proof(
+            self.trials + later.trials,
+            self.cells_compared + later.cells_compared,
+            self.spikes_compared + later.spikes_compared,
+            self.spikes_differing + later.spikes_differing,
+            first,
+            sorted({*self.compared_with, *later.compared_with}),
+        )
+
+    def require_match(self) -> None:
+        if first := self.first_difference:
+            raise ProofError(
+                f"{self.spikes_differing:,} of {self.spikes_compared:,} spikes differ from lavasp's engine, "
+                f"first in trial {first['trial']}, step {first['step']}, neuron {first['neuron']} (from 0)."
+            )
+        if self.spikes_compared == 0:
+            raise ProofError("No neuron spiked on these trials, so comparing spikes proves nothing.")
+
+
+def compare_with_lava(simulator: Simulator, lines: Trials) -> tuple[Proof, Activity]:
+    """Run encoded trials in Lava and in the engine. The activity is Lava's."""
+    network, proof, pieces = simulator.network, Proof(0, 0, 0, 0, None, []), []
+    size = trials_per_run(network, lines.lengths.max())
+    for first in range(0, len(lines), size):
+        span = lines.span(first, first + size)
+        raster, models = lava_raster(network, span)
+        proof = proof.followed_by(Proof.of(simulator.layer.raster(span), raster, models))
+        pieces.append(Activity.of(raster, network.readout.n_windows))
+    return proof, Activity.join(pieces)

@@ -1,0 +1,1 @@
+"""Each Process beside its CPU models. Lava executes every file of this folder anew when it compiles a graph."""
