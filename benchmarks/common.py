@@ -1,0 +1,39 @@
+"""Timing, tables and the data folder."""
+
+import os
+import statistics
+import sys
+import time
+from pathlib import Path
+
+import lavasp
+
+
+def data_folder():
+    if not os.environ.get("LAVASP_DATA"):
+        sys.exit("Set LAVASP_DATA to the folder of data sets that docs/benchmarks.md describes.")
+    return Path(os.environ["LAVASP_DATA"])
+
+
+def wrist():
+    return lavasp.load_dataset(data_folder() / "wrist" / "wrist_movement_eeg.zip")
+
+
+def timed(function, clock=time.process_time):
+    """The seconds that one call takes, and its result."""
+    started = clock()
+    result = function()
+    return clock() - started, result
+
+
+def cpu_seconds(function, repeats):
+    """The median over calls, after one that compiles."""
+    function()
+    return statistics.median(timed(function)[0] for _ in range(repeats))
+
+
+def print_table(header, rows):
+    print("| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
+    for row in rows:
+        print("| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row) + " |")
+    print(flush=True)

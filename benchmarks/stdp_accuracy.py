@@ -1,0 +1,55 @@
+"""STDPClassifier on the wrist EEG: under the paper's protocol, and on trials that nothing saw."""
+
+from pathlib import Path
+
+import numpy as np
+from sklearn.model_selection import StratifiedShuffleSplit
+
+import lavasp
+from benchmarks.common import print_table, wrist
+from lavasp.workflow.config import load_config
+
+
+def paper_search(X, y, unseen, seed):
+    search = load_config(Path(__file__).parents[1] / "configs" / "paper-wrist.yaml").search
+    space = search.dimensions(None, set())
+    settings = search.model_dump(include={"protocol", "population", "generations", "mutation", "crossover"})
+    return lavasp.EvolutionSearchCV(lavasp.STDPClassifier(), space, **settings, random_state=seed).fit(
+        X, y, None, unseen
+    )
+
+
+def scores(data, n_splits, fit):
+    """Mean test accuracy in floating and fixed point, and its standard error over splits."""
+    results = []
+    splits = StratifiedShuffleSplit(n_splits, test_size=0.3, random_state=0).split(data.X, data.y)
+    for seed, (train, test) in enumerate(splits):
+        model = fit(data.X[train], data.y[train], (data.X[test], data.y[test]), seed)
+        chip = lavasp.deploy.quantise(model, calibration=(data.X[train], data.y[train]))
+        results.append([np.mean(each.predict(data.X[test]) == data.y[test]) for each in (model, chip)])
+    return [n_splits, *np.mean(results, axis=0), np.std(results, axis=0, ddof=1)[0] / np.sqrt(n_splits)]
+
+
+def main():
+    data = wrist()
+
+    def fitting(**parameters):
+        return lambda X, y, _, seed: lavasp.STDPClassifier(**parameters, random_state=seed).fit(X, y)
+
+    def default_search(X, y, _, seed):
+        return lavasp.EvolutionSearchCV(lavasp.STDPClassifier(), random_state=seed).fit(X, y)
+
+    # As in the paper, nothing is unseen here: the search gets all 60 trials, and its unseen score is ignored.
+    leaky = paper_search(data.X, data.y, (data.X, data.y), seed=0)
+    print(f"The paper's fitness on all 60 trials: {leaky.best_score_:.3f}, with {leaky.best_params_}\n")
+    rows = [
+        [
+            "The paper's protocol: its winner, on splits of the searched trials",
+            *scores(data, 30, fitting(**leaky.best_params_)),
+        ],
+        ["The paper's search on the training trials; unseen test trials", *scores(data, 5, paper_search)],
+        ["The default search on the training trials; unseen test trials", *scores(data, 10, default_search)],
+        ["No search", *scores(data, 200, fitting())],
+        ["No search and no STDP", *scores(data, 200, fitting(potentiation=0, depression=0))],
+    ]
+    print_table(["Method", "Splits", "Floating point", "Fixed point", "Standard error"], rows)

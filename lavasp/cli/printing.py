@@ -1,0 +1,52 @@
+"""Results on standard output, progress on standard error."""
+
+import csv
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from lavasp.files import to_json
+
+# In the JSON, but too long or too dull for a terminal.
+_UNPRINTED = {"lavasp", "config", "test_indices", "firing_rates", "cells_compared", "compared_with"}
+
+
+def say(message: str) -> None:
+    click.echo(message, err=True)
+
+
+def show(figures: dict[str, Any], as_json: bool) -> None:
+    click.echo(to_json(figures) if as_json else "\n".join(_lines(figures, "")))
+
+
+def _lines(figures: dict[str, Any], indent: str) -> Iterator[str]:
+    for key, value in figures.items():
+        if key in _UNPRINTED or value is None:
+            continue
+        if isinstance(value, dict) and (not indent or any(isinstance(item, dict) for item in value.values())):
+            yield f"{indent}{key}:"
+            yield from _lines(value, indent + "  ")
+        else:
+            yield f"{indent}{key}: {_text(value)}"
+
+
+def _text(value: Any) -> str:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, dict):
+        return ", ".join(f"{key}={_text(item)}" for key, item in value.items())
+    if isinstance(value, list | tuple):
+        return ", ".join(f"[{_text(item)}]" if isinstance(item, list) else _text(item) for item in value)
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def write_predictions(labels: Any) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(["label"])
+    writer.writerows([spreadsheet_text(label)] for label in labels.tolist())
+
+
+def spreadsheet_text(cell: object) -> object:
+    """A spreadsheet would run text that begins like a formula, unless an apostrophe comes first."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell

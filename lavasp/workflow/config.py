@@ -1,0 +1,159 @@
+"""The config of a run. docs/config.md describes every key."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import pydantic
+from pydantic import BaseModel, ConfigDict, Field
+
+import lavasp
+from lavasp.data.loading import NAMES
+from lavasp.errors import InputError, unknown_name
+from lavasp.files import read_text
+from lavasp.loading import ESTIMATORS
+from lavasp.models.space import Dimension, Range
+from lavasp.yaml_text import parse_yaml
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _name_misspelt_keys(cls, given: Any) -> Any:
+        if isinstance(given, dict) and cls.model_config["extra"] == "forbid":
+            for key in given.keys() - cls.model_fields.keys():
+                raise ValueError(unknown_name("key", key, cls.model_fields))
+        return {} if given is None else given
+
+
+class DataSection(Section):
+    path: str = "demo"
+
+
+class ModelSection(Section):
+    """`kind`, and any parameters of that estimator."""
+
+    model_config = ConfigDict(extra="allow")
+    kind: str = "stdp"
+
+    @pydantic.model_validator(mode="after")
+    def _check(self) -> "ModelSection":
+        self.build(seed=0).check_parameters()
+        return self
+
+    def build(self, seed: int) -> Any:
+        if self.kind not in ESTIMATORS:
+            raise ValueError(unknown_name("kind", self.kind, ESTIMATORS))
+        estimator, given = getattr(lavasp, ESTIMATORS[self.kind])(random_state=seed), self.model_extra or {}
+        valid = {*estimator.get_params(), "kind"} - {"random_state", "n_jobs"}
+        for key in given.keys() - valid:
+            raise ValueError(unknown_name("key", key, valid))
+        return estimator.set_params(**given)
+
+
+class RangeSection(Section):
+    low: int | float
+    high: int | float
+    log: bool = False
+
+
+class SearchSection(Section):
+    """Keys that are left out take `EvolutionSearchCV`'s defaults."""
+
+    enabled: bool = True
+    method: Literal["de"] = "de"
+    protocol: Literal["cv", "paper"] = "cv"
+    population: int = Field(default=20, ge=1)
+    generations: int = Field(default=20, ge=1)
+    folds: int | None = Field(default=None, ge=2)
+    mutation: float = Field(default=0.5, gt=0, lt=2)
+    crossover: float = Field(default=0.8, ge=0, le=1)
+    stop_at_score: float | Literal["auto"] | None = "auto"
+    space: dict[str, Any] | None = None
+
+    @pydantic.field_validator("space")
+    @classmethod
+    def _check_space(cls, space: dict[str, Any] | None) -> dict[str, Any] | None:
+        for name, values in (space or {}).items():
+            _dimension(name, values)
+        return space
+
+    def dimensions(self, estimator: Any, fixed: set[str]) -> dict[str, Dimension]:
+        """`space`, or else the estimator's default less the parameters that the config sets."""
+        if self.space is not None:
+            return {name: _dimension(name, values) for name, values in self.space.items()}
+        return {name: values for name, values in estimator.default_search_space().items() if name not in fixed}
+
+
+def _dimension(name: str, values: Any) -> Dimension:
+    if isinstance(values, dict) and set(values) == {"choices"} and isinstance(values["choices"], list):
+        return values["choices"]
+    if not isinstance(values, dict):
+        raise ValueError(f"Search {name} over {{low: ..., high: ...}} or {{choices: [...]}}, not {values!r}.")
+    try:
+        return Range(**RangeSection(**values).model_dump())
+    except pydantic.ValidationError as error:
+        raise ValueError(f"{name}: {_explain(error)}") from error
+
+
+class EvaluationSection(Section):
+    test_share: float = Field(default=0.3, gt=0, lt=1)
+
+
+class DeploySection(Section):
+    target: Literal["loihi1", "loihi2"] = "loihi2"
+
+
+class Config(Section):
+    data: DataSection = DataSection()
+    model: ModelSection = Field(default_factory=ModelSection)
+    search: SearchSection = SearchSection()
+    evaluation: EvaluationSection = EvaluationSection()
+    deploy: DeploySection = DeploySection()
+    seed: int = Field(default=0, ge=0, lt=1 << 32)
+
+
+def load_config(path: Path | None, settings: Sequence[str] = (), data_path: str | None = None) -> Config:
+    """A config file, changed by KEY=VALUE `settings`. A data path in the file is relative to the file."""
+    tree = {} if path is None else parse_yaml(read_text(path), path) or {}
+    if not isinstance(tree, dict):
+        raise InputError(f"{path} must hold keys such as data, model and search.")
+    if isinstance(tree.get("data"), str):
+        tree["data"] = {"path": tree["data"]}
+    given_path = tree["data"].get("path") if isinstance(tree.get("data"), dict) else None
+    if path and isinstance(given_path, str) and given_path not in NAMES:
+        tree["data"]["path"] = str(path.parent / Path(given_path).expanduser())
+    for setting in settings:
+        key, equals, text = setting.partition("=")
+        if not equals:
+            raise InputError(f"--set takes KEY=VALUE, such as search.generations=10, not '{setting}'.")
+        _assign(tree, "data.path" if key == "data" else key.strip(), parse_yaml(text, f"--set {key}"))
+    if data_path is not None:
+        _assign(tree, "data.path", data_path)
+    try:
+        config = Config.model_validate(tree)
+    except pydantic.ValidationError as error:
+        raise InputError(f"{path or 'The config'}: {_explain(error)}") from error
+    if path and "path" not in config.data.model_fields_set:
+        raise InputError(f"{path} names no data. Add data.path to it, or pass --data.")
+    return config
+
+
+def _assign(tree: dict[str, Any], dotted_key: str, value: Any) -> None:
+    *sections, last = dotted_key.split(".")
+    for section in sections:
+        if not isinstance(tree.get(section), dict):
+            tree[section] = {}
+        tree = tree[section]
+    tree[last] = value
+
+
+def _explain(error: pydantic.ValidationError) -> str:
+    first = error.errors()[0]
+    message = first["msg"].removeprefix("Value error, ")
+    if first["type"] not in ("value_error", "missing"):
+        message += f", not {first['input']!r}"
+    place = ".".join(map(str, first["loc"][:2]))
+    return f"{place}: {message}" if place else message

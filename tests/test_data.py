@@ -1,0 +1,85 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from lavasp import InputError, load_dataset
+
+X = np.round(np.random.default_rng(0).normal(size=(12, 3, 10)), 3)
+Y = np.arange(12) // 4 + 1
+
+
+def rows(trial, delimiter=","):
+    return [delimiter.join(map(str, row)) for row in trial.T]
+
+
+def write_neucube(folder, text=lambda trial: "\n".join(rows(trial)), name="sam{}_eeg.csv"):
+    folder.mkdir(exist_ok=True)
+    for number, trial in enumerate(X, 1):
+        (folder / name.format(number)).write_bytes(text(trial).encode())
+    (folder / "tar_class.csv").write_text("\n".join(map(str, Y)))
+    return folder
+
+
+def test_wrist_zip(wrist):
+    assert wrist.X.shape == (60, 14, 128)
+    assert wrist.X[0, :2, :2].tolist() == [[3985.1, 3998.5], [4393.3, 4398.5]]
+    assert wrist.y.tolist() == [1] * 20 + [2] * 20 + [3] * 20
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        lambda t: "\n".join(rows(t)),
+        lambda t: "\ufeff" + "\r\n".join(rows(t)) + "\r\n\r\n,,\r\n",
+        lambda t: "\n".join(rows(t, ";")).replace(".", ","),
+        lambda t: "\n".join(rows(t, "\t")).replace(".", ","),
+        lambda t: "\n".join(rows(t, "   ")),
+        lambda t: "\n".join(rows(t, " , ")),
+        lambda t: ",\n".join(rows(t)) + ",\n",
+        lambda t: "\n".join(["Wrist study, day 2", "", "C3,Cz,C4", *rows(t)]),
+        lambda t: "\n".join(["C3,Cz,C4", "uV,uV,uV", *rows(t)]),
+        lambda t: "\n".join(["0,1,2", *rows(t)]),
+        lambda t: "\n".join([",C3,Cz,C4", *(f"{i},{row}" for i, row in enumerate(rows(t)))]),
+        lambda t: "\n".join(["Time (s),C3,Cz,C4,Marker", *(f"{i / 8},{row},0" for i, row in enumerate(rows(t)))]),
+        lambda t: "\n".join(f"{i / 8},{row}" for i, row in enumerate(rows(t))),
+    ],
+)
+def test_files_as_people_save_them(tmp_path, text):
+    data = load_dataset(write_neucube(tmp_path, text))
+    np.testing.assert_array_equal(data.X, X)
+    np.testing.assert_array_equal(data.y, Y)
+
+
+def test_zip_with_litter_and_upper_case(tmp_path):
+    folder = write_neucube(tmp_path / "set", name="SAM{}.CSV")
+    (folder / "._SAM1.CSV").write_bytes(b"\0\xff")
+    (folder / "Thumbs.db").write_bytes(b"\0\xff")
+    np.testing.assert_array_equal(load_dataset(shutil.make_archive(tmp_path / "set", "zip", folder)).X, X)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("sam3_eeg.csv", "1,2,7\n4,5\n7,8,9", r"sam3_eeg.csv, line 2: 2 values"),
+        ("sam3_eeg.csv", "1,2,7\n\n4,,6\n7,8,9", r"sam3_eeg.csv, line 3, column 2: a missing value"),
+        ("sam3_eeg.csv", "1,x,7\n4,5,6\n7,8,9", r"line 1, column 2: 'x'"),
+        ("sam3_eeg.csv", "1,7\n4,5", "2 channels"),
+        ("sam3_eeg.csv", "", "no rows"),
+        ("sam03.csv", "1,2,3", "both sample 3"),
+        ("tar_class.csv", "1\n2", "2 labels.*12 trial files"),
+    ],
+)
+def test_faults_are_named(tmp_path, name, content, message):
+    (write_neucube(tmp_path) / name).write_text(content)
+    with pytest.raises(InputError, match=message):
+        load_dataset(tmp_path)
+
+
+def test_npz(tmp_path):
+    np.savez(tmp_path / "a.npz", X=X, y=Y, groups=Y % 2, sfreq=128, channels=["a", "b", "c"])
+    data = load_dataset(tmp_path / "a.npz")
+    assert (data.X.shape, data.sfreq, data.channels, data.groups.sum()) == (X.shape, 128, ("a", "b", "c"), 8)
+    np.savez(tmp_path / "b.npz", X=X, y=Y.astype(object))
+    with pytest.raises(InputError, match="can run code"):
+        load_dataset(tmp_path / "b.npz")
