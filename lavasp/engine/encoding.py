@@ -112,12 +112,12 @@ def _encode(
 
 @kernel
 def _mean_changes(values: Array, starts: Array, n_channels: int, changes: Array) -> None:
-    # About 64 steps of each channel are enough to tell one unit from another.
+    # About 32 steps of each channel are enough to tell one unit from another.
     for trial in range(len(starts) - 1):
         total, count = 0.0, 0
         for channel in range(n_channels):
             samples = values[row_span(starts, n_channels, trial, channel)]
-            for step in range(1, len(samples), 1 + len(samples) // 64):
+            for step in range(1, len(samples), 1 + len(samples) // 32):
                 total += abs(samples[step] - samples[step - 1])
                 count += 1
         changes[trial] = total / max(count, 1)

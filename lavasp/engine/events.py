@@ -11,7 +11,6 @@ from lavasp.network.fields import Array
 from lavasp.network.trials import Trials
 
 WORD_BITS = 32
-_BITS_SET = np.array([byte.bit_count() for byte in range(256)], np.uint8)
 
 
 class Events(NamedTuple):
@@ -27,7 +26,7 @@ class Events(NamedTuple):
 
     def count_spikes(self, n_steps: int) -> int:
         """Spikes on all lines in the first `n_steps` steps."""
-        return int(_BITS_SET[self.words[:n_steps].view(np.uint8)].sum(dtype=np.int64))
+        return int(_count_bits(self.words[:n_steps].ravel()))
 
 
 @kernel
@@ -42,3 +41,12 @@ def _pack(spikes: Array, starts: Array, n_lines: int, packed: Array, words: Arra
                     packed[step] |= np.uint32(line[step]) << np.uint32(bit)
             for step in range(n_steps):
                 words[starts[trial] + step, word] = packed[step]
+
+
+@kernel
+def _count_bits(words: Array) -> int:
+    count = 0
+    for word in words:
+        while word:  # LLVM makes one instruction of this loop
+            word, count = word & (word - 1), count + 1
+    return count

@@ -5,7 +5,7 @@ Kernels run without bounds checks, so these checks are what keeps a bad index or
 
 import math
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -27,16 +27,17 @@ class Part:
 
     def require(self, holds: object, complaint: str) -> None:
         if not holds:
-            raise InputError(f"{type(self).__name__}: {complaint}.")
+            self.refuse(complaint)
+
+    def refuse(self, complaint: str) -> NoReturn:
+        raise InputError(f"{type(self).__name__}: {complaint}.")
 
     def check_number(self, name: str, kind: type, low: float = -math.inf, high: float = math.inf) -> None:
         """Check that a field is a finite `kind` (int or float) in low..high, and store it as one."""
         value = getattr(self, name)
-        is_kind = isinstance(value, Integral if kind is int else Real)
-        self.require(
-            is_kind and low <= value <= high and math.isfinite(value),
-            f"{name} must be a finite {kind.__name__} in {low}..{high}, not {value!r}",
-        )
+        is_kind = type(value) is kind or isinstance(value, Integral if kind is int else Real)
+        if not (is_kind and low <= value <= high and math.isfinite(value)):
+            self.refuse(f"{name} must be a finite {kind.__name__} in {low}..{high}, not {value!r}")
         object.__setattr__(self, name, kind(value))
 
     def check_array(
@@ -49,14 +50,13 @@ class Part:
     ) -> None:
         """Check a field's type, shape (None is any size) and range, and store a read-only copy."""
         values = np.asarray(getattr(self, name))
-        whole = np.issubdtype(dtype, np.integer)
+        whole = np.dtype(dtype).kind == "i"
         if values.dtype.kind not in ("iu" if whole else "iuf"):
-            self.require(False, f"{name} must hold {'integers' if whole else 'numbers'}, not {values.dtype}")
-        fits = values.ndim == len(shape) and all(n in (None, m) for n, m in zip(shape, values.shape))  # noqa: B905
-        self.require(fits, f"{name} has shape {values.shape}, but must have shape {shape}")
-        if values.size:
-            least, most = float(values.min()), float(values.max())
-            self.require(low <= least and most <= high, f"{name} spans {least}..{most}, past {low}..{high}")
+            self.refuse(f"{name} must hold {'integers' if whole else 'numbers'}, not {values.dtype}")
+        if values.ndim != len(shape) or any(n not in (None, m) for n, m in zip(shape, values.shape, strict=True)):
+            self.refuse(f"{name} has shape {values.shape}, but must have shape {shape}")
+        if values.size and not (low <= float(values.min()) and float(values.max()) <= high):
+            self.refuse(f"{name} spans {values.min()}..{values.max()}, past {low}..{high}")
         self.store_read_only(name, values.astype(dtype, order="C"))
 
     def store_read_only(self, name: str, values: Array) -> None:

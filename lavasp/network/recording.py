@@ -57,7 +57,7 @@ class Recording(Part):
     def check_amplitudes(self, amplitudes: Array) -> None:
         if amplitudes.size == 0 or self.amplitude_high == 0:
             return
-        typical = float(np.median(amplitudes))
+        typical = float(np.sort(amplitudes)[len(amplitudes) // 2])
         if not self.amplitude_low / AMPLITUDE_TOLERANCE <= typical <= self.amplitude_high * AMPLITUDE_TOLERANCE:
             raise InputError(
                 f"The data changes by about {typical:.3g} per step, but the training trials changed by "

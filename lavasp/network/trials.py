@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,7 @@ class Trials:
     def __iter__(self) -> Iterator[Array]:
         return (self[index] for index in range(len(self)))
 
-    @property
+    @cached_property
     def lengths(self) -> Array:
         return self.starts[1:] - self.starts[:-1]
 
@@ -61,6 +62,8 @@ class Trials:
 
     def span(self, first: int, end: int) -> "Trials":
         """Consecutive trials, without a copy."""
+        if first == 0 and end >= len(self):
+            return self
         starts = self.starts[first : end + 1]
         values = self.values[starts[0] * self.n_rows : starts[-1] * self.n_rows]
         return replace(self, values=values, starts=starts - starts[0])
