@@ -16,6 +16,7 @@ _MODULE_OF = {
     "InputError": "lavasp.errors",
     "Range": "lavasp.models.space",
     "STDPClassifier": "lavasp.models.stdp",
+    "SpikingClassifier": "lavasp.models.spiking.classifier",
     "load": "lavasp.loading",
     "load_dataset": "lavasp.data.loading",
 }

@@ -8,7 +8,7 @@ from lavasp.errors import InputError
 from lavasp.network.model_file import read_model
 
 # Public estimators by the names that configs use.
-ESTIMATORS = {"stdp": "STDPClassifier"}
+ESTIMATORS = {"spiking": "SpikingClassifier", "stdp": "STDPClassifier"}
 
 
 def load(path: str | os.PathLike[str]) -> Any:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lavasp.engine.compiling import inline, kernel
+from lavasp.engine.layout import row_span
 from lavasp.network.fields import Array
 from lavasp.network.trials import Trials
 
@@ -61,3 +62,20 @@ def _summarise(raster: Array, activity: Activity) -> None:
                 for step in range(start, end):
                     activity.counts[trial, window, neuron] += raster[position + step]
             position += n_steps
+
+
+def spikes_per_row(spikes: Trials) -> Array:
+    """Totals as (trials, rows)."""
+    totals = np.zeros((len(spikes), spikes.n_rows), np.int64)
+    _total(spikes.values, spikes.starts, totals)
+    return totals
+
+
+@kernel
+def _total(values: Array, starts: Array, totals: Array) -> None:
+    for trial in range(len(totals)):
+        for row in range(totals.shape[1]):
+            counts, total = values[row_span(starts, totals.shape[1], trial, row)], 0
+            for step in range(len(counts)):
+                total += counts[step]
+            totals[trial, row] = total

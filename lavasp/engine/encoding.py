@@ -3,6 +3,8 @@
 import numpy as np
 
 from lavasp.engine.compiling import inline, kernel
+from lavasp.engine.filtering import filter_state, run_front_end
+from lavasp.engine.layout import row_span
 from lavasp.network.encoders import ThresholdEncoder
 from lavasp.network.fields import Array
 from lavasp.network.trials import Trials
@@ -10,10 +12,18 @@ from lavasp.network.trials import Trials
 
 def encode(encoder: ThresholdEncoder, trials: Trials) -> Trials:
     """uint8 spike counts, a row per input line. The trials must have the encoder's channels."""
-    lines = trials.blank(encoder.n_lines, np.uint8)
-    ladders = encoder.source, encoder.lag_steps, encoder.centre, encoder.rung_height, encoder.n_rungs
-    scratch = np.empty(trials.lengths.max())
-    _encode(trials.values, trials.starts, trials.n_rows, *ladders, scratch, lines.values)
+    return encode_sources(encoder, trials, run_front_end(encoder.front_end, trials))
+
+
+def encode_sources(encoder: ThresholdEncoder, trials: Trials, filtered: Trials) -> Trials:
+    """`encode`, given what the front end made of the trials."""
+    lines, scratch = trials.blank(encoder.n_lines, np.uint8), np.empty(trials.lengths.max())
+    ladders = encoder.lag_steps, encoder.centre, encoder.rung_height, encoder.n_rungs
+    for rows, first_source in ((trials, 0), (filtered, trials.n_rows)):
+        if rows.n_rows:
+            _encode(
+                rows.values, rows.starts, rows.n_rows, encoder.source - first_source, *ladders, scratch, lines.values
+            )
     return lines
 
 
@@ -21,13 +31,18 @@ class StepEncoder:
     """Encodes one sample at a time, exactly as `encode` does a whole trial."""
 
     def __init__(self, encoder: ThresholdEncoder) -> None:
-        self._encoder = encoder
-        self._recent = np.zeros((1, encoder.n_channels, encoder.lag_steps.max() + 1))
+        self._encoder, n_filtered = encoder, len(encoder.front_end or ())
+        self._filter_state = filter_state(n_filtered)
+        self._recent = np.zeros((1, encoder.n_channels + n_filtered, encoder.lag_steps.max() + 1))
 
     def step(self, sample: Array, starts_trial: bool) -> Array:
-        self._recent[0, :, :-1] = sample[:, None] if starts_trial else self._recent[0, :, 1:]
-        self._recent[0, :, -1] = sample
-        return encode(self._encoder, Trials.stack(self._recent))[0][:, -1]
+        encoder, recent = self._encoder, self._recent
+        one_step = Trials.stack(sample.astype(np.float64)[None, :, None])
+        filtered = run_front_end(encoder.front_end, one_step, self._filter_state, resume=not starts_trial)
+        sources = np.concatenate([one_step.values, filtered.values])
+        recent[0, :, :-1] = sources[:, None] if starts_trial else recent[0, :, 1:]
+        recent[0, :, -1] = sources
+        return encode_sources(encoder, *map(Trials.stack, np.split(recent, [len(sample)], axis=1)))[0][:, -1]
 
 
 def signal_values(trials: Trials, source: int, lag_steps: int) -> tuple[Array, Array]:
@@ -42,14 +57,6 @@ def amplitudes(trials: Trials) -> Array:
     changes = np.zeros(len(trials))
     _mean_changes(trials.values, trials.starts, trials.n_rows, changes)
     return changes[changes > 0]
-
-
-@inline
-def row_span(starts: Array, n_rows: int, trial: int, row: int) -> slice:
-    """Where one row of one trial lies in the buffer of a `Trials`."""
-    n_steps = starts[trial + 1] - starts[trial]
-    first = starts[trial] * n_rows + row * n_steps
-    return slice(first, first + n_steps)
 
 
 @inline
@@ -99,6 +106,8 @@ def _encode(
     n_lines = 2 * len(source)
     for trial in range(len(starts) - 1):
         for index in range(len(source)):
+            if not 0 <= source[index] < n_channels:
+                continue
             samples = values[row_span(starts, n_channels, trial, source[index])]
             _write_signal(samples, lag_steps[index], centre[index], signal)
             up = lines[row_span(starts, n_lines, trial, 2 * index)]

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lavasp.engine.compiling import kernel
-from lavasp.engine.encoding import row_span
 from lavasp.engine.lanes import round_up
+from lavasp.engine.layout import row_span
 from lavasp.network.fields import Array
 from lavasp.network.trials import Trials
 

@@ -1,5 +1,6 @@
 """Running a `Network` on recordings."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -28,15 +29,19 @@ _LEAST_UPDATES_PER_JOB = 1 << 21
 _MOST_BYTES_PER_JOB = 1 << 24
 
 
+def job_spans(n_trials: int, like: Trials, n_lines: int, n_neurons: int, n_jobs: int | None) -> list[slice]:
+    """Runs of consecutive trials, as long as those of `like`, that bound memory and share the work."""
+    steps_per_trial = like.total_steps / len(like)
+    even_share = max(n_trials * steps_per_trial / thread_count(n_jobs), _LEAST_UPDATES_PER_JOB / n_neurons)
+    size = round_up(math.ceil(min(even_share, _MOST_BYTES_PER_JOB / n_lines) / steps_per_trial), BLOCK_TRIALS)
+    return [slice(first, first + size) for first in range(0, n_trials, size)]
+
+
 def map_spans(
     function: Callable[[Trials], Result], trials: Trials, n_lines: int, n_neurons: int, n_jobs: int | None
 ) -> Iterator[Result]:
-    """`function` of consecutive spans of `trials`, which bounds memory and shares the work."""
-    even_share = max(trials.total_steps / thread_count(n_jobs), _LEAST_UPDATES_PER_JOB / n_neurons)
-    steps_per_trial = trials.total_steps / len(trials)
-    size = round_up(int(min(even_share, _MOST_BYTES_PER_JOB / n_lines) / steps_per_trial) + 1, BLOCK_TRIALS)
-    spans = [trials.span(first, first + size) for first in range(0, len(trials), size)]
-    return map_threads(function, spans, n_jobs)
+    spans = job_spans(len(trials), trials, n_lines, n_neurons, n_jobs)
+    return map_threads(function, [trials.span(span.start, span.stop) for span in spans], n_jobs)
 
 
 class Layer:

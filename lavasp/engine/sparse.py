@@ -10,7 +10,6 @@ import numpy as np
 
 from lavasp.engine.activity import Activity, window_start
 from lavasp.engine.compiling import inline, kernel
-from lavasp.engine.encoding import row_span
 from lavasp.engine.lanes import (
     REGISTER_LANES,
     aligned_zeros,
@@ -21,6 +20,7 @@ from lavasp.engine.lanes import (
     store,
     widen,
 )
+from lavasp.engine.layout import row_span
 from lavasp.engine.neurons import BIAS, KEPT, Population, advance
 from lavasp.network.fields import Array
 from lavasp.network.loihi import DELAY_STEPS_MAX
@@ -165,3 +165,28 @@ def _run(
                 spikes = raster[row_span(starts, n_neurons, block.trials[lane], neuron)]
                 for step in range(n_steps):
                     spikes[step] = totals[step + 1, lane] > totals[step, lane]
+
+
+def free_voltages(fanin: Fanin, population: Population, block: Block, positions: Array) -> Array:
+    """Voltages as (neurons, positions), where a position is step * BLOCK_TRIALS + the trial's lane."""
+    voltages = aligned_zeros(block.n_steps, BLOCK_TRIALS, population.cells.dtype)
+    samples = np.empty((population.size, len(positions)), voltages.dtype)
+    _probe(fanin, population, block, _drive_buffer(fanin, block), voltages, positions.astype(np.uint64), samples)
+    return samples
+
+
+@kernel
+def _probe(
+    fanin: Fanin, population: Any, block: Block, drive: Array, voltages: Array, positions: Array, samples: Array
+) -> None:
+    cells = population.cells
+    for neuron in range(len(samples)):
+        _sum_drive(fanin, neuron, block.spikes, drive)
+        kept, bias = cells[KEPT, neuron], cells[BIAS, neuron]
+        voltage = recovery = filled(_load_step(voltages, 0, 0), 0)
+        for step in range(block.n_steps):
+            arriving = widen(_load_step(drive, step, 0), cells)
+            voltage, recovery, _ = advance(population.constants, voltage, recovery, kept, bias, arriving)
+            store(voltages, step, 0, voltage)
+        for index, position in enumerate(positions):
+            samples[neuron, index] = voltages[position // np.uint64(BLOCK_TRIALS), position % np.uint64(BLOCK_TRIALS)]

@@ -1,10 +1,12 @@
 """Sharing work between threads. Kernels release the GIL, and no result depends on how work is shared."""
 
+import functools
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from numbers import Integral
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from numba.core import config
 
@@ -33,3 +35,28 @@ def map_threads(function: Callable[[Job], Result], jobs: Sequence[Job], n_jobs: 
         return
     with ThreadPoolExecutor(n_threads, initializer=lambda: setattr(_this_thread, "is_worker", True)) as pool:
         yield from pool.map(function, jobs)
+
+
+_blas_lock = threading.Lock()
+_blas_limits: list[Any] = []
+
+
+@functools.cache
+def _blas() -> Any:
+    import scipy.linalg  # noqa: F401 - SciPy has a BLAS of its own, which must be loaded to be found
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """BLAS threads only spin on matrices this small, and would make sums depend on their number."""
+    with _blas_lock:
+        _blas_limits.append(_blas().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        # Whichever thread leaves last undoes the first limit, which holds the user's own setting.
+        with _blas_lock:
+            _blas_limits.pop().restore_original_limits()

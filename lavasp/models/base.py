@@ -45,6 +45,13 @@ def seed_of(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(1 << 31))
 
 
+def quantile_in_place(values: Array, share: float) -> float:
+    """One of the values, found at a fraction of the cost of `np.quantile`."""
+    rank = int(share * len(values))
+    values.partition(rank)
+    return float(values[rank])
+
+
 def encode_labels(y: Any, n_trials: int) -> tuple[Array, Array]:
     """The sorted classes, and each trial's index into them."""
     labels = np.asarray(y)

@@ -16,7 +16,7 @@ from lavasp.engine.encoding import encode, signal_values
 from lavasp.engine.events import Events
 from lavasp.engine.inference import map_spans
 from lavasp.engine.neurons import population_of
-from lavasp.models.base import FoldPredictor, NetworkClassifier, firing_health, seed_of, whole
+from lavasp.models.base import FoldPredictor, NetworkClassifier, firing_health, quantile_in_place, seed_of, whole
 from lavasp.models.space import Dimension, Range
 from lavasp.network import loihi
 from lavasp.network.description import Network
@@ -51,15 +51,9 @@ def fit_aer_encoder(trials: Trials, factor: float) -> ThresholdEncoder:
     heights = np.empty(trials.n_rows)
     for channel in range(trials.n_rows):
         changes, variances = signal_values(trials, channel, lag_steps=1)
-        heights[channel] = abs(_median(changes)) + factor * math.sqrt(_median(variances))
+        heights[channel] = abs(quantile_in_place(changes, 0.5)) + factor * math.sqrt(quantile_in_place(variances, 0.5))
     channels = np.arange(trials.n_rows)
     return ThresholdEncoder(trials.n_rows, channels, np.ones_like(channels), np.zeros_like(heights), heights)
-
-
-def _median(values: Array) -> float:
-    """The upper median, found in place at a fraction of the cost of `np.median`."""
-    values.partition(len(values) // 2)
-    return float(values[len(values) // 2])
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,33 @@ from lavasp.network.fields import Array, Part
 MOST_CHANNELS = 4096
 MOST_LAG_STEPS = 4096
 MOST_RUNGS = 32
+N_SECTIONS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class FrontEnd(Part):
+    """Causal filters. Source k is the channels mixed by `mixing[k]`, then passed through `sections[k]`.
+
+    Sections are SciPy's second-order sections. They start as if a trial's first value had always been there.
+    """
+
+    mixing: Array
+    sections: Array
+
+    def __post_init__(self) -> None:
+        self.check_array("mixing", np.float64, (None, None))
+        self.check_array("sections", np.float64, (len(self.mixing), N_SECTIONS, 6))
+        a0, a1, a2 = np.moveaxis(self.sections[..., 3:], -1, 0)
+        self.require(((a0 == 1) & (abs(a2) < 1) & (abs(a1) < 1 + a2)).all(), "filters must be stable, with a0 = 1")
+
+    def __len__(self) -> int:
+        return len(self.mixing)
 
 
 @dataclass(frozen=True, eq=False)
 class ThresholdEncoder(Part):
-    """Address-event encoding with a ladder of thresholds. Signal s reads channel x = `source[s]`:
+    """Address-event encoding with a ladder of thresholds. Signal s reads x = `source[s]`, which counts
+    through the channels and then through the front end's sources:
 
         signal[t] = x[t] - x[max(t - lag_steps, 0)]    or, where lag_steps is 0,    x[t] - centre
 
@@ -28,10 +50,14 @@ class ThresholdEncoder(Part):
     centre: Array
     rung_height: Array
     n_rungs: int = 1
+    front_end: FrontEnd | None = None
 
     def __post_init__(self) -> None:
         self.check_number("n_channels", int, 1, MOST_CHANNELS)
-        self.check_array("source", np.int64, (None,), 0, self.n_channels - 1)
+        if self.front_end is not None:
+            fits = isinstance(self.front_end, FrontEnd) and self.front_end.mixing.shape[1] == self.n_channels
+            self.require(fits, "the front end must mix the encoder's channels")
+        self.check_array("source", np.int64, (None,), 0, self.n_channels + len(self.front_end or ()) - 1)
         self.require(0 < self.n_lines < 1 << 16, "there must be 1 to 32,767 signals")
         self.check_array("lag_steps", np.int64, self.source.shape, 0, MOST_LAG_STEPS)
         self.check_array("centre", np.float64, self.source.shape)

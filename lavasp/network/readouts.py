@@ -55,4 +55,36 @@ class DesnnReadout(ClassReadout):
         return int(self.prototypes.shape[1])
 
 
-Readout = DesnnReadout
+@dataclass(frozen=True, eq=False)
+class LinearReadout(ClassReadout):
+    """Each class's logit is `intercept` plus a weighted sum of the square roots of firing rates.
+
+    `weights` is (1 + windows, neurons, classes): rates are spikes per step over the whole trial, then over
+    each of its equal windows. The last three fields are what fitting it again needs.
+    """
+
+    weights: Array
+    intercept: Array
+    class_weights: Array
+    penalty: float
+    temperature: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_array("weights", np.float64, (None, None, len(self.classes)))
+        self.require(1 <= self.n_windows <= MOST_WINDOWS, f"there must be 1 to {MOST_WINDOWS} windows")
+        self.check_array("intercept", np.float64, self.classes.shape)
+        self.check_array("class_weights", np.float64, self.classes.shape, 1e-300)
+        self.check_number("penalty", float, 1e-12)
+        self.check_number("temperature", float, 0)
+
+    @property
+    def n_windows(self) -> int:
+        return len(self.weights) - 1
+
+    @property
+    def n_neurons(self) -> int:
+        return int(self.weights.shape[1])
+
+
+Readout = DesnnReadout | LinearReadout

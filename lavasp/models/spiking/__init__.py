@@ -1,0 +1,1 @@
+"""`SpikingClassifier` and the steps of fitting it: filters, signals, growth and pruning."""
