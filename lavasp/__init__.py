@@ -18,6 +18,7 @@ _MODULE_OF = {
     "STDPClassifier": "lavasp.models.stdp",
     "SpikingClassifier": "lavasp.models.spiking.classifier",
     "load": "lavasp.loading",
+    "size_tradeoff": "lavasp.search.tradeoff",
     "load_dataset": "lavasp.data.loading",
 }
 __all__ = list(_MODULE_OF)

@@ -30,3 +30,9 @@ def demo():
 @pytest.fixture(scope="session")
 def stdp_model(demo):
     return lavasp.STDPClassifier(n_hidden=40, random_state=0).fit(demo.trials, demo.y)
+
+
+@pytest.fixture(scope="session")
+def spiking_model(demo):
+    """Fitted on the first 100 trials."""
+    return lavasp.SpikingClassifier(64, n_jobs=1, random_state=0).fit(demo.X[:100], demo.y[:100])

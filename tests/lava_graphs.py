@@ -12,7 +12,7 @@ from lava.proc.io import sink, source
 
 from lavasp import processes
 from lavasp.processes import graph
-from lavasp.processes.blocks.sink import FileSink, FileSinkModel
+from lavasp.processes.blocks.io import FileSink, FileSinkModel
 from lavasp.processes.worker import run_steps
 
 
@@ -62,6 +62,6 @@ def misbehave(how, report_path):
         {"raise": lambda: 1 / 0, "die": lambda: os._exit(3), "hang": lambda: time.sleep(60)}[how]()
 
     FileSinkModel.run_spk = run_spk
-    signal, end = source.RingBuffer(data=np.ones((2, 5))), FileSink(Path("spikes"), 2, 5)
-    signal.s_out.connect(end.s_in)
+    signal, end = source.RingBuffer(data=np.ones((2, 5))), FileSink(Path("spikes"), [2], 5)
+    signal.s_out.connect(end.inputs[0])
     run_steps(signal, 5, Loihi2SimCfg(), lambda: end.steps_done)

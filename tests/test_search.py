@@ -36,7 +36,7 @@ def test_result_depends_on_the_seed_alone(small):
     one, two = (EvolutionSearchCV(STDPClassifier(), **SMALL, cv=3, n_jobs=n).fit(*small) for n in (1, 3))
     assert one.n_candidates_ == 12
     assert one.cv_results_["params"] == two.cv_results_["params"]
-    assert one.best_score_ == two.best_score_ == one.cv_results_["mean_test_score"].max()
+    assert one.best_score_ == two.best_score_ == one.cv_results_["mean_test_score"][one.best_index_]
     np.testing.assert_array_equal(one.network_.synapses.weight, two.network_.synapses.weight)
 
 
@@ -100,3 +100,13 @@ def test_progress_goes_to_standard_error(small, capsys):
 def test_bad_settings_are_named(small, settings, message):
     with pytest.raises(InputError, match=message):
         EvolutionSearchCV(STDPClassifier(), **settings).fit(*small)
+
+
+def test_own_parameters_win_unless_clearly_beaten():
+    X, y = load_iris(return_X_y=True)
+    good, bad = (
+        EvolutionSearchCV(KNeighborsClassifier(own), {"n_neighbors": (3, 100)}, confirm=True, **SMALL).fit(X, y)
+        for own in (7, 120)
+    )
+    assert good.best_params_ == {"n_neighbors": 7}
+    assert bad.cv_results_["params"][0] == {"n_neighbors": 120} != bad.best_params_

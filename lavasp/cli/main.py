@@ -1,7 +1,6 @@
 """The `lavasp` command."""
 
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +8,10 @@ import click
 
 from lavasp import __version__
 from lavasp.cli import printing
+from lavasp.cli.deploying import deploy, simulate
+from lavasp.cli.options import json_option, model_argument, overwrite_option
+from lavasp.cli.running import optimise, run
 from lavasp.errors import InputError, LavaError, ProofError
-
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_FOLDER = click.Path(file_okay=False, path_type=Path)
-
-_json_option = click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
-_overwrite_option = click.option("--overwrite", is_flag=True, help="Replace an earlier result.")
-_model_argument = click.argument("model", type=_FILE)
 
 
 class _Commands(click.Group):
@@ -43,52 +38,8 @@ def main() -> None:
     """From labelled recordings to a small spiking network, proven spike for spike in Lava."""
 
 
-def _run_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed([
-        click.argument("config", type=_FILE, required=False),
-        click.option("--data", help="Recordings, in place of the config's."),
-        click.option("--out", type=_FOLDER, help="Where results go. Default: a new folder in runs/."),
-        click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change a config key."),
-        click.option("--seed", type=int, help="In place of the config's seed."),
-        click.option("--workers", type=click.IntRange(1), help="Threads. Default: every core."),
-        _overwrite_option,
-        _json_option,
-    ]):  # fmt: skip
-        command = option(command)
-    return command
-
-
-def _run(
-    config: Path | None,
-    data: str | None,
-    out: Path | None,
-    settings: tuple[str, ...],
-    seed: int | None,
-    workers: int | None,
-    as_json: bool,
-    **options: bool,
-) -> None:
-    from lavasp.workflow.config import load_config
-    from lavasp.workflow.run import run, unused_folder
-
-    loaded = load_config(config, settings if seed is None else (*settings, f"seed={seed}"), data)
-    out = out or unused_folder(config, loaded)
-    printing.show(run(loaded, out, n_jobs=workers, say=printing.say, **options), as_json)
-    printing.say(f"Results are in {out}.")
-
-
-@main.command()
-@_run_options
-def run(**options: Any) -> None:
-    """Optimise, test, quantise and prove. Alone, an offline demo."""
-    _run(deploy=True, **options)
-
-
-@main.command()
-@_run_options
-def optimise(**options: Any) -> None:
-    """Search for a network and test it on unseen trials."""
-    _run(deploy=False, **options)
+for _command in (run, optimise, simulate, deploy):
+    main.add_command(_command)
 
 
 def _predict(model: Path, data: str) -> tuple[Any, Any]:
@@ -102,9 +53,9 @@ def _predict(model: Path, data: str) -> tuple[Any, Any]:
 
 
 @main.command()
-@_model_argument
+@model_argument
 @click.argument("data")
-@_json_option
+@json_option
 def evaluate(model: Path, data: str, as_json: bool) -> None:
     """Score a model on labelled recordings."""
     from lavasp.workflow.evaluation import evaluate
@@ -114,7 +65,7 @@ def evaluate(model: Path, data: str, as_json: bool) -> None:
 
 
 @main.command()
-@_model_argument
+@model_argument
 @click.argument("data")
 def predict(model: Path, data: str) -> None:
     """Print each trial's label as CSV."""
@@ -122,45 +73,9 @@ def predict(model: Path, data: str) -> None:
 
 
 @main.command()
-@_model_argument
-@click.argument("data")
-@click.option("--precision", type=click.Choice(["fixed", "float"]), default="fixed", show_default=True)
-@_json_option
-def simulate(model: Path, data: str, precision: str, as_json: bool) -> None:
-    """Run a model in Lava on the CPU, and compare its spikes with the engine's."""
-    from lavasp.data.loading import load_dataset
-    from lavasp.deploy.quantisation import in_floating_point, quantise
-    from lavasp.network.model_file import read_model
-    from lavasp.workflow.stages import check_in_lava
-
-    network = read_model(model).network
-    network = quantise(network).network_ if precision == "fixed" else in_floating_point(network)
-    summary: dict[str, Any] = {}
-    check_in_lava(network, load_dataset(data), summary, needs_lava=True)
-    printing.show(summary, as_json)
-
-
-@main.command()
-@_model_argument
-@click.option("--target", default="loihi2", show_default=True, help="loihi1 or loihi2.")
-@click.option("--out", type=_FOLDER, required=True)
-@click.option("--data", help="Recordings to prove it on. Default: random spikes.")
-@_overwrite_option
-@_json_option
-def deploy(model: Path, target: str, out: Path, data: str | None, overwrite: bool, as_json: bool) -> None:
-    """Quantise a model for a chip and prove it in Lava."""
-    from lavasp.data.loading import load_dataset
-    from lavasp.loading import load
-    from lavasp.workflow import stages
-
-    dataset = None if data is None else load_dataset(data)
-    printing.show(stages.deploy(load(model), target, dataset, out, overwrite), as_json)
-
-
-@main.command()
 @click.argument("data", default="demo")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), default="lavasp.yaml", show_default=True)
-@_overwrite_option
+@overwrite_option
 def init(data: str, out: Path, overwrite: bool) -> None:
     """Write a config that fits the data."""
     from lavasp.data.loading import load_dataset
@@ -176,7 +91,7 @@ def init(data: str, out: Path, overwrite: bool) -> None:
 
 @main.command()
 @click.argument("path")
-@_json_option
+@json_option
 def inspect(path: str, as_json: bool) -> None:
     """Show what lavasp understands of recordings or a model file."""
     from lavasp.data.loading import load_dataset

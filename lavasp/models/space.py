@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 from lavasp.errors import InputError
 
 
@@ -27,6 +29,12 @@ class Range:
         low, high = self.low, self.high + whole
         value = low * (high / low) ** position if self.log else low + (high - low) * position
         return min(math.floor(value), int(self.high)) if whole else float(min(value, high))
+
+    def position_of(self, value: object) -> float:
+        """The inverse of `at`, or the nearest thing to one."""
+        grid = (np.arange(256) + 0.5) / 256
+        distances = [abs(self.at(position) - value) if isinstance(value, int | float) else 0 for position in grid]
+        return float(np.median(grid[np.equal(distances, min(distances))]))
 
 
 Dimension = Range | Sequence[Any]
@@ -54,3 +62,15 @@ def parameters_at(space: Mapping[str, Dimension], point: Sequence[float]) -> dic
         else dimension[min(int(position * len(dimension)), len(dimension) - 1)]
         for (name, dimension), position in zip(space.items(), point, strict=True)
     }
+
+
+def point_of(space: Mapping[str, Dimension], parameters: Mapping[str, Any]) -> list[float]:
+    """The point nearest to these parameters."""
+    point = []
+    for name, dimension in space.items():
+        value = parameters[name]
+        if not isinstance(dimension, Range):
+            value = next((index for index, choice in enumerate(dimension) if repr(choice) == repr(value)), None)
+            dimension = Range(0, len(dimension) - 1)
+        point.append(dimension.position_of(value))
+    return point

@@ -53,6 +53,18 @@ class Synapses(Part):
         repeated = self.select(np.arange(len(self)).repeat(n_rungs))
         return replace(repeated, line=repeated.line * n_rungs + np.tile(np.arange(n_rungs), len(self)))
 
+    def with_one_synapse_per_pair(self) -> tuple[Array, "Synapses"]:
+        """Lava holds one synapse for each pair of line and neuron, so a line is repeated where it needs more.
+
+        Gives the old line of each new one, and the synapses from the new lines. Unused lines are left out.
+        """
+        order = np.lexsort((self.line, self.neuron))
+        pairs = (self.neuron.astype(np.int64) << 32 | self.line)[order]
+        repeat = np.empty(len(self), np.int64)
+        repeat[order] = np.arange(len(self)) - np.searchsorted(pairs, pairs)
+        lines, renumbered = np.unique(self.line.astype(np.int64) << 32 | repeat, return_inverse=True)
+        return lines >> 32 if len(self) else np.zeros(1, np.int64), replace(self, line=renumbered)
+
     def matrix(self, n_lines: int, n_neurons: int) -> Array:
         """The (lines, neurons) weights, summed over delays."""
         summed = np.bincount(self.line * np.int64(n_neurons) + self.neuron, self.weight, n_lines * n_neurons)

@@ -38,6 +38,7 @@ def differential_evolution(objective: Objective, n_dimensions: int, budget: Budg
             strategy="rand2bin",
             maxiter=budget.generations - 1,
             init=(strata + rng.random(strata.shape)) / budget.population,  # a Latin hypercube
+            x0=budget.start,
             mutation=budget.mutation,
             recombination=budget.crossover,
             tol=0,

@@ -1,7 +1,7 @@
 """What every optimiser takes."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +22,7 @@ class Budget:
     good_enough: float = -math.inf
     mutation: float = 0.5  # DE's F
     crossover: float = 0.8  # DE's CR
+    start: Sequence[float] | None = None  # the first point to try
 
 
 Optimiser = Callable[[Objective, int, Budget, np.random.Generator], Array]

@@ -1,16 +1,14 @@
-"""A network as a graph of Lava's stock Processes. Only the sink that collects spikes is lavasp's.
+"""A network as a graph of Lava's stock Processes. Only the sources and sinks of spikes are lavasp's.
 
 This module runs in a supervised worker. The graph holds one copy of the network for each trial.
 """
 
 import math
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from lava.magma.core.run_configs import Loihi2SimCfg
-from lava.proc.io.source import RingBuffer
 from lava.proc.lif.process import LIF, LIFRefractory, LIFReset
 from lava.proc.sparse.models import AbstractPyDelaySparseModel
 from lava.proc.sparse.process import DelaySparse, Sparse
@@ -22,8 +20,7 @@ from lavasp.network import loihi
 from lavasp.network.description import Network
 from lavasp.network.fields import Array
 from lavasp.network.neurons import FixedLif, Lif
-from lavasp.network.synapses import Synapses
-from lavasp.processes.blocks.sink import FileSink
+from lavasp.processes.blocks.io import FileSink, SpikeSource
 from lavasp.processes.worker import run_steps
 
 MOST_LEAK_CLASSES = 32
@@ -37,11 +34,11 @@ def simulate(network: Network, lines: Array) -> tuple[Array, list[str]]:
     n_trials, _, n_steps = lines.shape
     graph = _Graph(network, lines)
     run_config = Loihi2SimCfg(select_tag="fixed_pt" if network.is_fixed_point else "floating_pt")
-    run_steps(graph.source, graph.n_steps, run_config, lambda: min(sink.steps_done for _, sink in graph.sinks))
-    graph.source.stop()
+    run_steps(graph.processes[0], graph.n_steps, run_config, lambda: graph.sink.steps_done)
+    graph.processes[0].stop()
     raster = np.zeros((n_trials, len(network.neurons), n_steps), np.bool_)
-    for members, sink in graph.sinks:
-        raster[:, members] = sink.spikes[graph.latency_steps :].T.reshape(n_trials, len(members), n_steps)
+    for members, spikes in zip(graph.populations, graph.sink.spikes, strict=True):
+        raster[:, members] = spikes[graph.latency_steps :].T.reshape(n_trials, len(members), n_steps)
     models = {process.model_class for process in graph.processes}
     return np.packbits(raster, axis=2), [f"{model.__module__}.{model.__name__}" for model in models]
 
@@ -50,19 +47,21 @@ class _Graph:
     def __init__(self, network: Network, lines: Array) -> None:
         self.network, self.n_copies = network, len(lines)
         self.processes: list[Any] = []
-        neurons, n_rungs = network.neurons, network.encoder.most_spikes_per_step
+        neurons = network.neurons
         # A connection takes a step, and so does the counter that stands in for a refractory period.
         self.latency_steps = 2 if isinstance(neurons, FixedLif) and neurons.dead_steps else 1
         self.n_steps = lines.shape[2] + self.latency_steps
 
-        axons = lines[:, :, None] > np.arange(n_rungs, dtype=np.uint8)[:, None]
-        self.n_axons = lines.shape[1] * n_rungs
-        self.source = RingBuffer(data=np.pad(axons.reshape(-1, lines.shape[2]), [(0, 0), (0, self.latency_steps)]))
+        self._lines = np.pad(lines, [(0, 0), (0, 0), (0, self.latency_steps)]).transpose(2, 0, 1).copy()
 
         leaks = np.unique(neurons.decay)
         if len(leaks) > MOST_LEAK_CLASSES:
             raise LavaError(f"the network has {len(leaks)} leaks, but a core holds {MOST_LEAK_CLASSES}")
-        self.sinks = [self._add_population(np.flatnonzero(neurons.decay == leak)) for leak in leaks]
+        populations = [np.flatnonzero(neurons.decay == leak) for leak in leaks]
+        self.sink = FileSink(Path("spikes"), [self.n_copies * len(members) for members in populations], self.n_steps)
+        for members, port in zip(populations, self.sink.inputs, strict=True):
+            self._add_population(members).s_out.connect(port)
+        self.populations = populations
 
     def _add(self, process: Any) -> Any:
         self.processes.append(process)
@@ -72,18 +71,16 @@ class _Graph:
         sender.s_out.connect(self._add(connection).s_in)
         connection.a_out.connect(receiver.a_in)
 
-    def _add_population(self, members: Array) -> tuple[Array, FileSink]:
+    def _add_population(self, members: Array) -> Any:
+        """Gives the Process that emits these neurons' spikes."""
         neurons = self.network.neurons
         if isinstance(neurons, FixedLif):
             population = self._add(self._fixed_lif(neurons, members))
             output = self._add_refractory_period(neurons, population) if neurons.dead_steps else population
         else:
             output = population = self._add(self._float_lif(neurons, members))
-        for connection in self._input_connections(members):
-            self._connect(self.source, connection, population)
-        sink = FileSink(Path(f"spikes-{members[0]}"), self.n_copies * len(members), self.n_steps)
-        output.s_out.connect(sink.s_in)
-        return members, sink
+        self._connect(*self._input(members), population)
+        return output
 
     def _float_lif(self, neurons: Lif, members: Array) -> Any:
         decay, bias = float(neurons.decay[members[0]]), np.tile(neurons.bias[members], self.n_copies)
@@ -135,35 +132,22 @@ class _Graph:
             self._connect(counter, cancel, core)
         return counter
 
-    def _input_connections(self, members: Array) -> Iterator[Any]:
+    def _input(self, members: Array) -> tuple[SpikeSource, Any]:
         neurons, n_rungs = self.network.neurons, self.network.encoder.most_spikes_per_step
-        number_format = {}
+        axons, synapses = self.network.synapses.onto(members).per_rung(n_rungs).with_one_synapse_per_pair()
+
+        def copies(values: Array) -> Any:
+            values = values.astype(float if values.dtype.kind == "f" else int)
+            block = sparse.csr_matrix((values, (synapses.neuron, synapses.line)), (len(members), len(axons)))
+            return sparse.block_diag([block] * self.n_copies, format="csr")
+
+        settings = {"weights": copies(synapses.weight)}
         if isinstance(neurons, FixedLif):
-            number_format = {"weight_exp": neurons.weight_exponent, "sign_mode": SignMode.MIXED}
-        for part in _without_repeated_pairs(self.network.synapses.onto(members).per_rung(n_rungs)):
-            weights = self._copies(part, part.weight, len(members))
-            if part.delay_steps.any():
-                delays = self._copies(part, part.delay_steps, len(members))
-                yield DelaySparse(weights=weights, delays=delays, **number_format)
-            else:
-                yield Sparse(weights=weights, **number_format)
-
-    def _copies(self, synapses: Synapses, values: Array, n_neurons: int) -> Any:
-        values = values.astype(float if values.dtype.kind == "f" else int)
-        block = sparse.csr_matrix((values, (synapses.neuron, synapses.line)), (n_neurons, self.n_axons))
-        return sparse.block_diag([block] * self.n_copies, format="csr")
-
-
-def _without_repeated_pairs(synapses: Synapses) -> Iterator[Synapses]:
-    """A Lava connection has one weight and one delay for each pair of axon and neuron."""
-    while True:
-        pairs = synapses.neuron.astype(np.int64) << 32 | synapses.line
-        is_first = np.zeros(len(pairs), bool)
-        is_first[np.unique(pairs, return_index=True)[1]] = True
-        yield synapses.select(is_first)
-        if is_first.all():
-            return
-        synapses = synapses.select(~is_first)
+            settings |= {"weight_exp": neurons.weight_exponent, "sign_mode": SignMode.MIXED}
+        source = SpikeSource(self._lines, *np.divmod(axons, n_rungs))
+        if synapses.delay_steps.any():
+            return source, DelaySparse(delays=copies(synapses.delay_steps), **settings)
+        return source, Sparse(**settings)
 
 
 def _build_delay_matrices_once() -> None:

@@ -13,7 +13,7 @@ _MOST_VALUES = 100_000_000
 
 def trials_per_run(network: Network, n_steps: int) -> int:
     n_rungs = network.encoder.most_spikes_per_step
-    n_values = n_steps * (network.encoder.n_lines * n_rungs + len(network.neurons))
+    n_values = n_steps * (network.encoder.n_lines + len(network.neurons))
     return max(1, min(_MOST_SYNAPSES // max(len(network.synapses) * n_rungs, 1), _MOST_VALUES // n_values))
 
 

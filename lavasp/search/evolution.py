@@ -21,13 +21,14 @@ from sklearn.utils.validation import check_is_fitted
 from lavasp.engine.threads import map_threads
 from lavasp.errors import InputError, unknown_name
 from lavasp.models.base import check_parameters, encode_labels, labels_of, seed_of, whole
-from lavasp.models.space import Dimension, as_space, parameters_at
+from lavasp.models.space import Dimension, as_space, parameters_at, point_of
 from lavasp.network.description import Network
 from lavasp.network.fields import Array
 from lavasp.optimisers import OPTIMISERS, Budget
 from lavasp.search import splits
-from lavasp.search.fitness import Fitness, seeded, take
+from lavasp.search.fitness import Fitness, best_by_margin, seeded, take
 
+_N_CHALLENGERS = 3
 SCORE_LABELS = {
     "cv": "cross-validation on the searched trials; optimistic, since it chose the winner",
     "paper": "the paper's fitness, half of which is accuracy on test splits that the search saw",
@@ -47,13 +48,15 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
     search_space : each parameter's `Range`, tuple (low, high) or list of choices. lavasp's estimators,
         alone or at the end of a pipeline, bring a default.
     method : "de", which is DE/rand/2/bin.
-    population, generations : their product is the number of candidates.
+    population, generations : their product is the number of candidates. None is the estimator's default, or 20.
     protocol : "cv" scores by cross-validation. "paper" uses the fitness of Weerasinghe et al., which
         includes test accuracy, so it also needs trials that it never sees: `unseen` in `fit`, or else
         30% that it sets aside until the refit.
     cv : for "cv", a number of folds, a splitter or a list of splits. None is 5 folds, repeated on small sets.
     scoring : as in `GridSearchCV`.
     stop_at_score : end after the generation that reaches this. "auto" is 1 for accuracy; None never ends early.
+    confirm : the estimator's own parameters are the first candidate, and stay the winner unless one of the
+        best three beats them by a standard error on fresh folds. None does this for a default search space.
     mutation, crossover : DE's F and CR.
     n_jobs : threads. None means every core. Results do not depend on it.
     progress : show a bar on standard error. None shows it in a terminal.
@@ -70,8 +73,8 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "method": [StrOptions(set(OPTIMISERS))],
-        "population": [whole(1, 100_000)],
-        "generations": [whole(1)],
+        "population": [whole(1, 100_000), None],
+        "generations": [whole(1), None],
         "protocol": [StrOptions(set(SCORE_LABELS))],
         "stop_at_score": [Real, StrOptions({"auto"}), None],
         "mutation": [Interval(Real, 0, 2, closed="neither")],
@@ -85,12 +88,13 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
         search_space: Mapping[str, Any] | None = None,
         *,
         method: str = "de",
-        population: int = 20,
-        generations: int = 20,
+        population: int | None = None,
+        generations: int | None = None,
         protocol: str = "cv",
         cv: Any = None,
         scoring: Any = None,
         stop_at_score: float | str | None = "auto",
+        confirm: bool | None = None,
         mutation: float = 0.5,
         crossover: float = 0.8,
         n_jobs: int | None = None,
@@ -106,6 +110,7 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
         self.cv = cv
         self.scoring = scoring
         self.stop_at_score = stop_at_score
+        self.confirm = confirm
         self.mutation = mutation
         self.crossover = crossover
         self.n_jobs = n_jobs
@@ -134,7 +139,19 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
             groups = None if groups is None else groups[kept]
 
         folds = self._folds(*searched, groups, rng)
-        self._evolve(Fitness(self.estimator, *searched, folds, self.scoring), space, rng)
+        confirms = self.search_space is None and self.protocol == "cv" if self.confirm is None else self.confirm
+        self._evolve(Fitness(self.estimator, *searched, folds, self.scoring), space, confirms, rng)
+        scores, tried = self.cv_results_["mean_test_score"], self.cv_results_["params"]
+        # Of equal scores the latest leads: it comes from the population that has evolved longest.
+        leaders = np.argsort(np.nan_to_num(scores, nan=-np.inf), kind="stable")[::-1][:_N_CHALLENGERS].tolist()
+        if confirms and scores[leaders[0]] > scores[0]:
+            fresh = Fitness(self.estimator, *searched, self._folds(*searched, groups, rng), self.scoring)
+            rescored = map_threads(lambda index: list(fresh.fold_scores(tried[index])), [0, *leaders], self.n_jobs)
+            leaders = [[0, *leaders][best_by_margin(np.array(list(rescored)), fresh.folds)]]
+        elif confirms:
+            leaders = [0]
+        self.best_index_ = leaders[0]
+        self.best_params_, self.best_score_ = tried[self.best_index_], float(scores[self.best_index_])
         winner = seeded(self.estimator, splits.draw_seed(rng), only_unset=True).set_params(**self.best_params_)
         self.best_estimator_ = winner.fit(*searched)
         self.unseen_score_ = None if unseen is None else self.score(*unseen)
@@ -162,18 +179,25 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
             return splits.cross_validation_folds(y, groups, n_folds, rng)
         return splits.weighted(splits.k_fold(y, groups, n_folds, splits.draw_seed(rng)), 1, rng)
 
-    def _evolve(self, fitness: Fitness, space: dict[str, Dimension], rng: np.random.Generator) -> None:
-        budget = Budget(self.population, self.generations, -self._goal(fitness), self.mutation, self.crossover)
+    def _evolve(self, fitness: Fitness, space: dict[str, Dimension], own_first: bool, rng: np.random.Generator) -> None:
+        last_step = self.estimator[-1] if isinstance(self.estimator, Pipeline) else self.estimator
+        population, generations = getattr(last_step, "default_search_budget", (20, 20))
+        population, generations = self.population or population, self.generations or generations
+        own = {name: self.estimator.get_params()[name] for name in space}
+        start = point_of(space, own) if own_first else None
+        budget = Budget(population, generations, -self._goal(fitness), self.mutation, self.crossover, start)
         tried: list[dict[str, Any]] = []
         scores: list[float] = []
         folds_run: list[int] = []
         shown = sys.stderr.isatty() if self.progress is None else self.progress
         columns = *Progress.get_default_columns(), MofNCompleteColumn()
         with Progress(*columns, console=Console(stderr=True), disable=not shown, redirect_stdout=False) as bar:
-            task = bar.add_task("Searching", total=self.population * self.generations)
+            task = bar.add_task("Searching", total=population * generations)
 
             def objective(points: Array, to_beat: Array) -> Array:
                 candidates = [parameters_at(space, point) for point in points]
+                if own_first and not tried:
+                    candidates[0] = own
                 tried.extend(candidates)
                 jobs = list(zip(candidates, -to_beat, strict=True))
                 for outcome in map_threads(lambda job: fitness(*job), jobs, self.n_jobs):
@@ -184,17 +208,14 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
                 return -np.array(scores[-len(points) :])
 
             OPTIMISERS[self.method](objective, len(space), budget, rng)
-        # Of equal scores the latest wins: it comes from the population that has evolved longest.
-        self.best_index_ = len(scores) - 1 - int(np.nanargmax(scores[::-1]))
-        self.best_params_, self.best_score_ = tried[self.best_index_], scores[self.best_index_]
         self.best_score_label_ = SCORE_LABELS[self.protocol]
         self.n_candidates_, self.n_splits_ = len(tried), len(fitness.folds)
-        self.cv_results_ = {
+        self.cv_results_: dict[str, Any] = {
             "params": tried,
             **{f"param_{name}": [candidate[name] for candidate in tried] for name in space},
             "mean_test_score": np.array(scores),
             "n_splits_run": np.array(folds_run),
-            "generation": np.arange(len(tried)) // self.population,
+            "generation": np.arange(len(tried)) // population,
         }
 
     def _goal(self, fitness: Fitness) -> float:

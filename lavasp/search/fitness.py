@@ -1,7 +1,7 @@
 """A candidate's fitness: its weighted score over the folds."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,16 +55,19 @@ class Fitness:
 
     def __call__(self, parameters: dict[str, Any], to_beat: float = -math.inf) -> Outcome:
         """Stops at the fold after which even perfect scores could not reach `to_beat`."""
-        candidate = clone(self.estimator).set_params(**parameters)
-        if isinstance(candidate, NetworkEstimator):
-            candidate.check_parameters()
         total, weight, n_folds = 0.0, 0.0, 0
-        for fold, score in zip(self.folds, self._fold_scorers, strict=True):
-            total, weight, n_folds = total + fold.weight * score(candidate), weight + fold.weight, n_folds + 1
+        for fold, score in zip(self.folds, self.fold_scores(parameters), strict=True):
+            total, weight, n_folds = total + fold.weight * score, weight + fold.weight, n_folds + 1
             if self.is_accuracy and total + (1 - weight) < to_beat - 1e-9:
                 break
         # Rounded, so that equal numbers of errors tie whichever folds they fell in.
         return Outcome(round(total / weight, 12), n_folds)
+
+    def fold_scores(self, parameters: dict[str, Any]) -> Iterator[float]:
+        candidate = clone(self.estimator).set_params(**parameters)
+        if isinstance(candidate, NetworkEstimator):
+            candidate.check_parameters()
+        return (score(candidate) for score in self._fold_scorers)
 
     def _shortcut(self, fold: Fold) -> Callable[[Any], float]:
         classes = encode_labels(self._y, len(self._X))[1]
@@ -79,3 +82,14 @@ class Fitness:
         return lambda candidate: float(
             self._scorer(seeded(candidate, fold.seed).fit(*part(fold.train)), *part(fold.test))
         )
+
+
+def best_by_margin(fold_scores: Array, folds: list[Fold]) -> int:
+    """The row of (candidates, folds) scores that beats row 0 by most, less a standard error. Else 0.
+
+    Folds share training trials, so the error has the correction of Nadeau and Bengio (2003).
+    """
+    gains = fold_scores - fold_scores[0]
+    overlap = np.mean([len(fold.test) / len(fold.train) for fold in folds])
+    errors = gains.std(axis=1) * math.sqrt(1 / len(folds) + overlap)
+    return int(np.argmax(gains.mean(axis=1) - errors))

@@ -36,7 +36,7 @@ class ModelSection(Section):
     """`kind`, and any parameters of that estimator."""
 
     model_config = ConfigDict(extra="allow")
-    kind: str = "stdp"
+    kind: str = "spiking"
 
     @pydantic.model_validator(mode="after")
     def _check(self) -> "ModelSection":
@@ -65,8 +65,8 @@ class SearchSection(Section):
     enabled: bool = True
     method: Literal["de"] = "de"
     protocol: Literal["cv", "paper"] = "cv"
-    population: int = Field(default=20, ge=1)
-    generations: int = Field(default=20, ge=1)
+    population: int | None = Field(default=None, ge=1)
+    generations: int | None = Field(default=None, ge=1)
     folds: int | None = Field(default=None, ge=2)
     mutation: float = Field(default=0.5, gt=0, lt=2)
     crossover: float = Field(default=0.8, ge=0, le=1)
@@ -118,6 +118,8 @@ class Config(Section):
 def load_config(path: Path | None, settings: Sequence[str] = (), data_path: str | None = None) -> Config:
     """A config file, changed by KEY=VALUE `settings`. A data path in the file is relative to the file."""
     tree = {} if path is None else parse_yaml(read_text(path), path) or {}
+    if path is None and data_path is None:
+        tree = {"search": {"population": 6, "generations": 2}}  # the demo should be brief
     if not isinstance(tree, dict):
         raise InputError(f"{path} must hold keys such as data, model and search.")
     if isinstance(tree.get("data"), str):

@@ -73,6 +73,7 @@ def _fit(config: Config, train: Dataset, test: Dataset, n_jobs: int | None, summ
     if not (config.search.enabled and space):
         return estimator.fit(train.trials, train.y)
     settings = config.search.model_dump(exclude={"enabled", "space", "folds"})
+    settings["confirm"] = config.search.space is None and config.search.protocol == "cv"
     search = EvolutionSearchCV(
         estimator, space, **settings, cv=config.search.folds, n_jobs=n_jobs, random_state=config.seed
     )

@@ -18,10 +18,10 @@ def config_text(data: Dataset, data_path: str, config_path: Path) -> str:
 data:
   path: {json.dumps(data_path, ensure_ascii=False)}
 model:
-  kind: stdp          # parameters set here are left out of the search
+  kind: spiking       # parameters set here are left out of the search
+  max_neurons: 256
 search:
-  population: 20
-  generations: 20
+  enabled: true       # about a minute on a few hundred trials
 evaluation:
   test_share: 0.3     # set aside before anything is fitted
 deploy:

@@ -1,0 +1,58 @@
+"""The commands run and optimise."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lavasp.cli import printing
+from lavasp.cli.options import FILE, FOLDER, json_option, overwrite_option
+
+
+def _run_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed([
+        click.argument("config", type=FILE, required=False),
+        click.option("--data", help="Recordings, in place of the config's."),
+        click.option("--out", type=FOLDER, help="Where results go. Default: a new folder in runs/."),
+        click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change a config key."),
+        click.option("--seed", type=int, help="In place of the config's seed."),
+        click.option("--workers", type=click.IntRange(1), help="Threads. Default: every core."),
+        overwrite_option,
+        json_option,
+    ]):  # fmt: skip
+        command = option(command)
+    return command
+
+
+def _run(
+    config: Path | None,
+    data: str | None,
+    out: Path | None,
+    settings: tuple[str, ...],
+    seed: int | None,
+    workers: int | None,
+    as_json: bool,
+    **options: bool,
+) -> None:
+    from lavasp.workflow.config import load_config
+    from lavasp.workflow.run import run, unused_folder
+
+    loaded = load_config(config, settings if seed is None else (*settings, f"seed={seed}"), data)
+    out = out or unused_folder(config, loaded)
+    printing.show(run(loaded, out, n_jobs=workers, say=printing.say, **options), as_json)
+    printing.say(f"Results are in {out}.")
+
+
+@click.command()
+@_run_options
+def run(**options: Any) -> None:
+    """Optimise, test, quantise and prove. Alone, an offline demo."""
+    _run(deploy=True, **options)
+
+
+@click.command()
+@_run_options
+def optimise(**options: Any) -> None:
+    """Search for a network and test it on unseen trials."""
+    _run(deploy=False, **options)
