@@ -1,44 +1,111 @@
-"""NumPy's .npz: X, and optionally y, groups, sfreq and channels."""
+"""NumPy's .npz and MATLAB's .mat: X, and optionally y, groups, sfreq and channels."""
 
 import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from lavasp.data import deap
 from lavasp.data.dataset import Dataset
+from lavasp.data.options import Options
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
 
 _NAMES = {
-    "X": ("x", "data", "trials", "epochs"),
+    "X": ("x", "data", "trials", "epochs", "eeg", "signals"),
     "y": ("y", "labels", "label", "classes", "target"),
-    "groups": ("groups", "subjects"),
+    "groups": ("groups", "subjects", "group", "subject"),
     "sfreq": ("sfreq", "fs", "srate"),
-    "channels": ("channels", "ch_names"),
+    "channels": ("channels", "ch_names", "columns"),
 }
+_AXES = ("trials", "channels", "steps")
 
 
-def read_npz(path: Path) -> Dataset:
+def read_arrays(path: Path, options: Options) -> list[Dataset]:
+    """One set, or the two sides of a split that is saved as X_train, y_train, X_test and y_test."""
+    read = {".npz": _read_npz, ".mat": _read_mat, ".dat": deap.read_pickled_arrays}[path.suffix.lower()]
+    arrays = {name.lower(): values for name, values in read(path).items()}
+    if deap.is_deap(arrays):
+        return [deap.from_deap(arrays, path, options)]
+    if "x_train" not in arrays or "x_test" not in arrays:
+        return [_from_arrays(arrays, path, options)]
+    return [
+        _from_arrays(
+            {**arrays, **{name.removesuffix(side): values for name, values in arrays.items() if name.endswith(side)}},
+            path,
+            options,
+        ).with_origins(is_test=side == "_test", recording=side[1:])
+        for side in ("_train", "_test")
+    ]
+
+
+def _read_npz(path: Path) -> dict[str, Array]:
+    known = {name for names in _NAMES.values() for name in names}
     try:
         with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as archive:
-            return _from_arrays(archive, path)
-    except InputError:
-        raise
+            is_used = {key: key.lower().removesuffix("_train").removesuffix("_test") in known for key in archive}
+            return {key: np.asarray(archive[key] if used else ()) for key, used in is_used.items()}
     except (ValueError, EOFError, zipfile.BadZipFile, zlib.error, MemoryError) as error:
         hint = " Save text with np.array(values, dtype=str): object arrays can run code." * ("pickle" in str(error))
         raise InputError(f"{path} cannot be read as .npz: {error}.{hint}") from error
 
 
-def _from_arrays(arrays: Mapping[str, Array], path: Path) -> Dataset:
-    found = {}
+def _read_mat(path: Path) -> dict[str, Array]:
+    from scipy.io import loadmat
+
+    try:
+        content = {name: values for name, values in loadmat(path).items() if not name.startswith("__")}
+    except NotImplementedError:
+        raise InputError(f"{path} is a MATLAB 7.3 file. Save it again with save(..., '-v7').") from None
+    except Exception as error:  # SciPy fails on damaged files with errors of any kind
+        raise InputError(f"{path} cannot be read as .mat: {error}.") from error
+    for values in list(content.values()):
+        if isinstance(values, np.ndarray) and values.dtype.names and values.size == 1:  # a struct
+            content = {name: values[name].item() for name in values.dtype.names} | content
+    return {name: _without_cells(np.asarray(values)) for name, values in content.items()}
+
+
+def _without_cells(values: Array) -> Array:
+    is_cell_of_scalars = values.dtype == object and all(np.size(cell) == 1 for cell in values.flat)
+    return np.array([np.asarray(cell).item() for cell in values.flat]) if is_cell_of_scalars else values
+
+
+def _from_arrays(arrays: Mapping[str, Array], path: Path, options: Options) -> Dataset:
+    found: dict[str, Any] = {}
     for role, names in _NAMES.items():
-        if keys := [key for name in names for key in arrays if key.lower() == name]:
-            found[role] = np.asarray(arrays[keys[0]])
-    if "X" not in found or found["X"].ndim not in (2, 3):
+        if keys := [name for name in names if name in arrays]:
+            found[role] = arrays[keys[0]]
+    X = found.get("X", np.empty(0))
+    if X.ndim not in (2, 3) or X.size == 0 or X.dtype.kind not in "biuf":
         raise InputError(f"{path} needs an array X of (trials, channels, steps). It holds: {', '.join(arrays)}.")
-    y, groups, channels = (found[role].ravel() if role in found else None for role in ("y", "groups", "channels"))
-    sfreq = float(found["sfreq"].item()) if "sfreq" in found else None
-    channel_names = None if channels is None else tuple(name.strip() for name in channels.astype(str).tolist())
-    return Dataset(found["X"], y, groups, sfreq, channel_names, f"{path.suffix.lower()} arrays")
+    y, groups, channels = (_flat(found[role]) if role in found else None for role in ("y", "groups", "channels"))
+    if X.ndim == 3:
+        X = X.transpose([(options.axes or _AXES).index(axis) for axis in _AXES])
+    for name, values, axis in (("labels", y, 0), ("groups", groups, 0), ("channel names", channels, 1)):
+        if values is not None and len(values) != X.shape[axis]:
+            raise InputError(
+                f"{path} has {len(values)} {name}, but X of shape {X.shape} has {X.shape[axis]} {_AXES[axis]}. "
+                "If its axes are in another order, set data.axes, such as [channels, steps, trials]."
+            )
+    sfreq = found.get("sfreq")
+    if sfreq is not None and not (sfreq.size == 1 and sfreq.dtype.kind in "iuf" and 0 < sfreq.item() < np.inf):
+        raise InputError(f"{path}: the sampling rate must be one number above 0.")
+    rate_hz = options.rate_hz(None if sfreq is None else float(sfreq.item()), path)
+    if X.ndim == 2 and (options.layout == "signals" or rate_hz):
+        X = X[:, None]
+    data = Dataset(X, y, sfreq=rate_hz, description=f"{path.suffix.lower()} arrays")
+    names = None if channels is None else channels.astype(str).tolist()
+    data = data.with_channels(*options.pick(names, X.shape[1], path))
+    return data if groups is None else data.with_origins(subject=groups)
+
+
+def _flat(values: Array) -> Array:
+    """MATLAB pads text with spaces and stores whole numbers as doubles."""
+    values = values.ravel()
+    if values.dtype.kind in "US":
+        return np.char.strip(values.astype(str))
+    is_whole = values.dtype.kind == "f" and (np.abs(values) < 2**53).all() and (values == values.round()).all()
+    return values.astype(np.int64) if is_whole else values

@@ -1,41 +1,65 @@
-"""Telling signals from the time, index and marker columns beside them."""
+"""Telling signals from the time, index, marker and label columns beside them."""
 
 import re
 
 import numpy as np
 
+from lavasp.data.options import Options
 from lavasp.data.tables import Table
+from lavasp.errors import InputError, unknown_name
 
-_TIME = re.compile(r"(original ?)?(t|times?|time ?stamps?|secs?|seconds?|ms|date ?(time)?|elapsed)( .*)?")
-_INDEX = re.compile(r"(sample|row|frame|packet)s?( ?(index|id|number|no|count(er)?))?|index|idx|id|counter|#|unnamed 1")
-_MARKER = re.compile(
-    r"(markers?|triggers?|events?|stim(ulus)?|status|labels?|class|target) ?(\d+|channel|value|id|code)?"
-)
-
-
-def _plain(name: str) -> str:
-    return " ".join(re.sub(r"[_()\[\]./-]", " ", name).lower().split())
-
-
-def is_time(name: str) -> bool:
+_ROLES = {
     # "T 7" or "t_3" could be an electrode.
-    return bool(_TIME.fullmatch(_plain(name))) and not re.fullmatch(r"t \d+.*", _plain(name))
+    "time": r"(?!t \d)(original|unix|lsl|host|device|system)? ?"
+    r"(t|times?|time ?stamps?|secs?|seconds?|ms|millis(econds)?|date ?(time)?|elapsed|zeit|temps|tiempo)([ :].*)?",
+    "index": r"(sample|row|frame|packet|package)s?( ?(index|idx|id|num(ber)?|no|nr|count(er)?))?"
+    r"|index|idx|id|counter|#|unnamed:? [01]",
+    "label": r"(class )?(labels?|class(es)?|targets?|conditions?|category|activity|gesture) ?(\d+|value|id|name|code)?",
+    "marker": r"(markers?|triggers?|trig|events?|stim(ulus|ulation)?|sti|status|annotations?)"
+    r" ?(\d+|channel|value ?(int)?|id|code|hardware)?",
+    "subject": r"(subject|subj|participant|patient|person|user|group) ?(id|no|number|name)?",
+    "session": r"(session|run|recording) ?(id|no|number|name)?",
+    "trial": r"(trial|epoch) ?(id|no|number|index)?",
+    "status": r"not used.*|battery ?(percent)?|interpolated|raw ?cq|marker ?(index|type)|event (date|duration)",
+}
+# Headsets put these before their electrodes' names, and other words before motion, quality and band power.
+_ELECTRODE_PREFIX = re.compile(r"eeg\.|exg channel ", re.IGNORECASE)
 
 
-def is_marker(name: str) -> bool:
-    return bool(_MARKER.fullmatch(_plain(name)))
+def role_of(name: str) -> str | None:
+    plain = " ".join(re.sub(r"[_()\[\]./-]", " ", re.sub(r"(?i)^eeg\.", "", name)).lower().split())
+    return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, plain)), None)
 
 
-def signal_columns(table: Table) -> list[str]:
-    if table.has_header:
-        return [n for n in table.columns if not (is_time(n) or is_marker(n) or _INDEX.fullmatch(_plain(n)))]
-    return table.columns[1:] if _is_clock(table, table.columns[0]) else table.columns
+def columns_for(table: Table, *roles: str) -> list[str]:
+    """The columns whose names give them one of these roles, in the order of the roles."""
+    found = {name: role_of(name) for name in table.columns}
+    return [name for role in roles for name in found if found[name] == role]
 
 
-def _is_clock(table: Table, column: str) -> bool:
+def given_label_column(table: Table, options: Options) -> str | None:
+    """`label_column` is a name, or a position that counts from 1 or back from -1."""
+    given, columns = options.label_column, table.columns
+    if isinstance(given, str):
+        if given not in columns:
+            raise InputError(f"{table.path}: {unknown_name('label column', given, columns)}")
+        return given
+    if given and abs(given) > len(columns):
+        raise InputError(f"{table.path} has {len(columns)} columns, so column {given} cannot hold its labels.")
+    return columns[given - (given > 0)] if given else None
+
+
+def signal_columns(table: Table, clock_allowed: bool = True) -> list[str]:
+    if not table.has_header:
+        return table.columns[1:] if clock_allowed and starts_with_clock(table) else table.columns
+    signals = [name for name in table.columns if role_of(name) is None]
+    return [name for name in signals if _ELECTRODE_PREFIX.match(name)] or signals
+
+
+def starts_with_clock(table: Table) -> bool:
     """An unnamed first column that rises evenly throughout counts time or rows."""
-    values = table.frame[column].to_numpy()
-    if values.dtype.kind not in "iuf" or len(values) < 8 or len(table.columns) < 2:
+    values = table.frame[table.columns[0]].to_numpy()
+    if table.has_header or values.dtype.kind not in "iuf" or len(values) < 8 or len(table.columns) < 2:
         return False
     rises = np.diff(values)
     return bool(rises.min() > 0 and rises.max() <= 1.5 * rises.min())

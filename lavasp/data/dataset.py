@@ -1,20 +1,26 @@
 """What every reader gives."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
+from lavasp.network.preprocessing import same_rate
+from lavasp.network.recording import channel_rows
 from lavasp.network.trials import Trials, as_trials
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`X` is (trials, channels, steps), or a list of (channels, steps) arrays where lengths differ.
+    """`X` is (trials, channels, steps), a list of (channels, steps) arrays of unequal length, or (rows, columns).
 
     `y`, `groups`, `sfreq` (in Hz) and `channels` are None where the files do not give them.
+    `origins` says for each trial what is known of: file, subject, session, recording, is_test (an official split),
+    start_s and stop_s in its recording, and for a window of a longer trial that trial's trial_start_s and
+    trial_stop_s. `notes` lists what was assumed or left out, and `reading` the options that repeat the reading.
     """
 
     X: Any
@@ -23,10 +29,13 @@ class Dataset:
     sfreq: float | None = None
     channels: tuple[str, ...] | None = None
     description: str = ""
+    origins: Mapping[str, Array] = field(default_factory=dict)
+    grouped_by: str | None = None
+    notes: tuple[str, ...] = ()
+    reading: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:
-        for name in ("y", "groups"):
-            values = getattr(self, name)
+        for name, values in {"y": self.y, "groups": self.groups, **self.origins}.items():
             if values is not None and values.shape != (len(self),):
                 raise InputError(f"There are {len(self)} trials, but {name} has shape {values.shape}.")
 
@@ -34,33 +43,74 @@ class Dataset:
         return len(self.X)
 
     @property
+    def is_table(self) -> bool:
+        return isinstance(self.X, np.ndarray) and self.X.ndim == 2
+
+    @property
+    def n_channels(self) -> int:
+        return len(self.X[0])
+
+    @property
+    def is_test(self) -> Array | None:
+        """Which trials an official split sets aside, if the files hold both of its sides."""
+        marks = self.origins.get("is_test")
+        return marks if marks is not None and 0 < marks.sum() < len(marks) else None
+
+    @property
     def trials(self) -> Trials:
-        """`X` with its channel names and sampling rate, which a model saves and checks."""
-        return as_trials(self.X, self.channels, self.sfreq)
+        """`X` with its channel names, sampling rate and way of reading, which a model saves and checks."""
+        return replace(as_trials(self.X, None if self.is_table else self.channels, self.sfreq), reading=self.reading)
 
     @property
     def labels(self) -> Array:
         if self.y is None:
-            raise InputError(f"This needs labels, but the data ({self.description}) has none.")
+            raise InputError(
+                f"This needs labels, but the data ({self.description}) has none. They can come from events, a label "
+                "column, a manifest, sub-folders or data.pattern: see docs/data.md."
+            )
         return self.y
 
     def take(self, indices: Array) -> "Dataset":
         X = self.X[indices] if isinstance(self.X, np.ndarray) else [self.X[index] for index in indices]
-        y, groups = (None if values is None else values[indices] for values in (self.y, self.groups))
-        return replace(self, X=X, y=y, groups=groups)
+        return self.with_trials(X, indices)
+
+    def with_trials(self, X: Any, parents: Array) -> "Dataset":
+        """Other trials, each with the label and origin of one of these."""
+        y, groups = (None if values is None else values[parents] for values in (self.y, self.groups))
+        return replace(self, X=X, y=y, groups=groups, origins={k: v[parents] for k, v in self.origins.items()})
+
+    def with_origins(self, **origins: Any) -> "Dataset":
+        """Each is one value for all trials, or a value for each."""
+        added = {name: np.broadcast_to(values, len(self)) for name, values in origins.items()}
+        return replace(self, origins={**self.origins, **added})
+
+    def noting(self, *notes: str) -> "Dataset":
+        return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes))))
+
+    def with_channels(self, rows: Sequence[int], names: tuple[str, ...] | None) -> "Dataset":
+        if list(rows) == list(range(self.n_channels)):
+            return replace(self, channels=names)
+        X = self.X[:, rows] if isinstance(self.X, np.ndarray) else [trial[rows] for trial in self.X]
+        return replace(self, X=X, channels=names)
 
     def facts(self) -> dict[str, Any]:
         """What was understood, as JSON data."""
-        trials = self.trials
+        if self.is_table:
+            shape: dict[str, Any] = {"rows": len(self), "columns": self.n_channels, "column_names": self.channels}
+        else:
+            lengths = self.trials.lengths
+            shape = {"trials": len(self), "channels": self.n_channels, "channel_names": self.channels}
+            shape |= {"steps": sorted({int(lengths.min()), int(lengths.max())}), "sfreq_hz": self.sfreq}
+        is_test = self.is_test
         return {
             "description": self.description,
-            "trials": len(self),
-            "channels": trials.n_rows,
-            "channel_names": self.channels,
-            "steps": sorted({int(trials.lengths.min()), int(trials.lengths.max())}),
-            "sfreq_hz": self.sfreq,
+            **shape,
             "classes": _tally(self.y),
+            "grouped_by": self.grouped_by,
             "groups": _tally(self.groups),
+            "official_split": None if is_test is None else _tally(np.where(is_test, "test", "train")),
+            "reading": self.reading or None,
+            "notes": list(self.notes),
         }
 
 
@@ -72,3 +122,56 @@ def _tally(values: Array | None) -> dict[str, int] | None:
 
 def stack_if_equal(trials: list[Array]) -> Any:
     return np.stack(trials) if len({trial.shape for trial in trials}) == 1 else trials
+
+
+def join(parts: Sequence[Dataset]) -> Dataset:
+    """The trials of many files as one set. Named channels are matched by name."""
+    if len(parts) == 1:
+        return parts[0]
+    # The commonest shape leads, so that an error names the odd file.
+    widths = [part.n_channels for part in parts]
+    usual = max(set(widths), key=widths.count)
+    model = max((part for part in parts if part.n_channels == usual), key=lambda part: part.channels is not None)
+    parts = [_like(part, model) for part in parts]
+    if all(isinstance(part.X, np.ndarray) and part.X.shape[1:] == parts[0].X.shape[1:] for part in parts):
+        X = np.concatenate([part.X for part in parts])
+    else:
+        X = stack_if_equal([trial for part in parts for trial in part.X])
+    labels = [part.y for part in parts if part.y is not None]
+    if 0 < len(labels) < len(parts):
+        unlabelled = next(part for part in parts if part.y is None)
+        raise InputError(f"{_file_of(unlabelled)} has no labels, but other files have.")
+    shared = [name for name in model.origins if all(name in part.origins for part in parts)]
+    origins = {name: _concatenated([part.origins[name] for part in parts]) for name in shared}
+    joined = replace(model, X=X, y=_concatenated(labels) if labels else None, origins=origins, notes=())
+    return joined.noting(*(note for part in parts for note in part.notes))
+
+
+def _concatenated(arrays: list[Array]) -> Array:
+    has_text = any(array.dtype.kind in "OUS" for array in arrays)
+    return np.concatenate([array.astype(str) if has_text else array for array in arrays])
+
+
+def _file_of(part: Dataset) -> str:
+    return str(part.origins["file"][0])
+
+
+def _like(part: Dataset, model: Dataset) -> Dataset:
+    name, other = _file_of(part), _file_of(model)
+    if part.is_table != model.is_table:
+        raise InputError(f"Of {name} and {other}, one is a table and one holds signals.")
+    if part.n_channels != model.n_channels:
+        raise InputError(
+            f"{name} has {part.n_channels} channels, but {other} has {model.n_channels}. "
+            "To use those that all files share, list them in data.channels."
+        )
+    if part.sfreq and model.sfreq and not same_rate(part.sfreq, model.sfreq):
+        raise InputError(
+            f"{name} is sampled at {part.sfreq:g} Hz, but {other} at {model.sfreq:g} Hz. Set data.resample_hz."
+        )
+    if not (part.channels and model.channels) or part.channels == model.channels:
+        return part
+    try:
+        return part.with_channels(channel_rows(model.channels, part.channels), model.channels)
+    except InputError as error:
+        raise InputError(f"{name} differs from {other}. {error}") from None

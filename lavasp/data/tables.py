@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from lavasp.data.labels import as_labels
 from lavasp.errors import InputError
 from lavasp.files import read_text
 from lavasp.network.fields import Array
@@ -18,7 +19,11 @@ from lavasp.network.fields import Array
 _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 _MISSING = {"", "nan", "na", "n/a", "null", "none", "?", "inf", "-inf", "#n/a"}
 _BLANK_OR_COMMENT = re.compile(r"""[\s,;|"\x1a]*$|\s*(%|#(?!N/A)|"?sep=)""")
+# Among rows of nothing but text, only such a word tells a header from data.
+_HEADING = re.compile(r"(file|path|label|class|target|subject|session|group|split|y)[ _]?(s|es|name|id)?", re.IGNORECASE)
 _SAMPLED_LINES = 200
+_REPEAT_MARK = " (again)"
+MOST_TEXT_BYTES = 1 << 31
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +41,8 @@ class Table:
 
     def numbers(self, columns: Sequence[str]) -> Array:
         """These columns as finite floats."""
+        if repeated := [column for column in columns if column.endswith(_REPEAT_MARK)]:
+            raise InputError(f"{self.path} has more than one column named '{repeated[0].split(_REPEAT_MARK)[0]}'.")
         values = np.empty((len(self.frame), len(columns)))
         for index, column in enumerate(columns):
             values[:, index] = pd.to_numeric(self.frame[column], errors="coerce")
@@ -43,6 +50,13 @@ class Table:
             row, index = np.argwhere(~np.isfinite(values))[0]
             self._refuse(row, columns[index], "a number")
         return values
+
+    def is_text(self, column: str) -> bool:
+        """Most filled cells are no numbers. A column with a few such cells is numbers with typos."""
+        cells = self.frame[column].dropna()
+        return cells.dtype.kind not in "iuf" and (
+            cells.dtype.kind == "b" or 2 * pd.to_numeric(cells, errors="coerce").count() < len(cells)
+        )
 
     def labels(self, column: str) -> Array:
         """A column as whole numbers if it can be, else as floats or text."""
@@ -58,17 +72,9 @@ class Table:
         raise InputError(f"{self.path}, line {self.frame.index[row]}, column {column}: {found} in place of {expected}.")
 
 
-def as_labels(cells: Sequence[object]) -> Array:
-    text = np.array([str(cell).strip() for cell in cells])
-    if not all(_NUMBER.fullmatch(cell) for cell in set(text)):
-        return text
-    numbers = pd.to_numeric(pd.Series(text), errors="coerce").to_numpy(float)
-    if np.isnan(numbers).any() or np.abs(numbers).max() > 2**53:
-        return text
-    return np.asarray(numbers.astype(np.int64) if (numbers == numbers.round()).all() else numbers)
-
-
 def read_table(path: Path) -> Table:
+    if path.stat().st_size > MOST_TEXT_BYTES:
+        raise InputError(f"{path} is larger than {MOST_TEXT_BYTES >> 30} GiB of text. Save it as FIF, EDF or .npz.")
     all_lines = read_text(path).split("\n")
     line_numbers = [number for number, line in enumerate(all_lines, 1) if not _BLANK_OR_COMMENT.match(line)]
     lines = [all_lines[number - 1].strip(" ") for number in line_numbers]
@@ -105,7 +111,7 @@ def read_table(path: Path) -> Table:
         frame.index = line_numbers
     except (ValueError, OverflowError) as error:
         raise InputError(f"{path} cannot be read as a table: {error}") from error
-    frame.columns = _column_names(path, names, width)
+    frame.columns = _column_names(names, width)
     unnamed_and_empty = [
         column
         for index, column in enumerate(frame.columns)
@@ -141,7 +147,7 @@ def _find_header(rows: list[list[str]]) -> tuple[int, list[str]]:
     body = [row for row in body if len(row) == width]
     numeric = [i for i in range(width) if 2 * sum(bool(_NUMBER.fullmatch(row[i])) for row in body) > len(body)]
     if not numeric:
-        return 0, []
+        return (1, rows[0]) if any(map(_HEADING.fullmatch, rows[0])) else (0, [])
     # A row with any number in a numeric column is data, so that a typo is reported and not skipped as a title.
     first = next(
         index
@@ -179,10 +185,13 @@ def _decimal_mark(path: Path, rows: list[list[str]]) -> str:
     return ","
 
 
-def _column_names(path: Path, names: list[str], width: int) -> list[str]:
+def _column_names(names: list[str], width: int) -> list[str]:
     if not names:
         return [str(index + 1) for index in range(width)]
     names = [name or f"unnamed {index + 1}" for index, name in enumerate(names + [""] * (width - len(names)))]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"{path} has more than one column named '{repeated[0]}'.")
+    seen: Counter[str] = Counter()
+    for index, name in enumerate(names):
+        # Devices repeat fillers such as "Not Used", so a repeat is refused only once it is read.
+        names[index] += _REPEAT_MARK * seen[name]
+        seen[name] += 1
     return names

@@ -9,6 +9,7 @@ import numpy as np
 
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
+from lavasp.network.preprocessing import Preprocessing
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +18,7 @@ class Trials:
 
     Rows are channels for recordings, input lines for encoded trials and neurons for rasters.
     A C-ordered (trials, rows, steps) array already has this layout, so it is never copied.
+    `preprocessing` has been applied already, and `reading` holds the data options that gave these trials.
     """
 
     values: Array
@@ -24,6 +26,8 @@ class Trials:
     n_rows: int
     channels: tuple[str, ...] | None = None
     sfreq_hz: float | None = None
+    preprocessing: Preprocessing | None = None
+    reading: dict[str, Any] | None = None
 
     @classmethod
     def stack(cls, blocks: Array | Sequence[Array]) -> "Trials":
@@ -114,7 +118,8 @@ def _checked(X: Any) -> Trials:
                 f"X holds NaN or infinity in trial {trial}, channel {channel}, step {step} (counted from 0). "
                 "Give trials of unequal length as a list of (channels, steps) arrays, without padding."
             )
-    return trials
+    applied = getattr(X[0] if is_list else X, "preprocessing", None)
+    return replace(trials, preprocessing=applied, sfreq_hz=applied.output_hz) if applied else trials
 
 
 def _as_floats(values: Any) -> Array:

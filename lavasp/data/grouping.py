@@ -1,0 +1,75 @@
+"""Choosing the groups that a split must keep whole."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from lavasp.data.dataset import Dataset
+from lavasp.errors import InputError
+from lavasp.network.fields import Array
+
+LEVELS = ("subject", "session", "recording", "block")
+# The group of windows that overlap two blocks. lavasp's splits use them on neither side.
+BETWEEN_BLOCKS = "between blocks"
+_MOST_BLOCKS = 10
+
+
+def grouped(data: Dataset, first_level: str | None = None) -> Dataset:
+    """Grouped by the widest level that can be split, which needs two classes that are each in two groups."""
+    levels = LEVELS[LEVELS.index(first_level or LEVELS[0]) :]
+    if first_level and first_level not in (*data.origins, "block"):
+        raise InputError(f"data.group_by is {first_level}, but the data does not say each trial's {first_level}.")
+    data = replace(data, groups=None, grouped_by=None)
+    candidates = list(_candidates(data, levels))
+    for index, (level, groups) in enumerate(candidates):
+        n_groups = len(np.unique(groups))
+        if n_groups == len(data) and level != "subject":
+            return data
+        if n_groups > 1 and (_separates(data.y, groups) or (level == "block" and index == len(candidates) - 1)):
+            return replace(data, groups=groups, grouped_by=level)
+        if n_groups > 1 and level != "block":
+            data = data.noting(
+                f"Classes coincide with {level}s, so no {level} can be set aside: "
+                f"accuracy may come from telling {level}s apart."
+            )
+    return data
+
+
+def _candidates(data: Dataset, levels: tuple[str, ...]) -> Iterator[tuple[str, Array]]:
+    origins = data.origins
+    for level in levels:
+        if level in origins:
+            yield level, origins[level]
+    for prefix in ("trial_", ""):
+        if f"{prefix}start_s" in origins:
+            yield "block", _blocks(origins["recording"], origins[f"{prefix}start_s"], origins[f"{prefix}stop_s"])
+
+
+def _separates(y: Array | None, groups: Array) -> bool:
+    if y is None:
+        return True
+    used = groups != BETWEEN_BLOCKS if groups.dtype.kind == "U" else slice(None)
+    classes = np.unique(y, return_inverse=True)[1][used]
+    pairs = np.unique(np.column_stack([classes, np.unique(groups[used], return_inverse=True)[1]]), axis=0)
+    return bool(np.count_nonzero(np.bincount(pairs[:, 0]) > 1) >= min(2, len(np.unique(y))))
+
+
+def _blocks(recordings: Array, starts_s: Array, stops_s: Array) -> Array:
+    """Runs of consecutive trials of one recording, no two of which share a sample."""
+    names, n_blocks_so_far = np.empty(len(recordings), object), 0
+    for recording in np.unique(recordings):
+        members = np.flatnonzero(recordings == recording)
+        starts, rank = np.unique(starts_s[members], return_inverse=True)
+        stops = stops_s[members] - 1e-9
+        overlaps = (stops > np.append(starts, np.inf)[rank + 1]).any()
+        # With overlap, blocks of four trial lengths or more keep most windows in use.
+        room = int((stops.max() - starts[0]) / (4 * np.median(stops - starts[rank]))) if overlaps else len(starts)
+        n_blocks = min(max(room, 3), _MOST_BLOCKS, len(starts))
+        block_of_start = np.arange(len(starts)) * n_blocks // len(starts)
+        next_starts = np.append(starts[np.searchsorted(block_of_start, np.arange(1, n_blocks))], np.inf)
+        blocks = block_of_start[rank]
+        names[members] = [f"block {n_blocks_so_far + block + 1:02}" for block in blocks]
+        names[members[stops > next_starts[blocks]]] = BETWEEN_BLOCKS
+        n_blocks_so_far += n_blocks
+    return names.astype(str)

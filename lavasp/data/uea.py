@@ -1,0 +1,58 @@
+"""The .ts format of the UEA and UCR archives: a trial on each line, channels between colons, the label last."""
+
+from pathlib import Path
+
+import numpy as np
+
+from lavasp.data.dataset import Dataset, stack_if_equal
+from lavasp.errors import InputError
+from lavasp.files import read_text
+from lavasp.network.fields import Array
+
+
+def read_ts(path: Path) -> Dataset:
+    # The header's lengths and dimensions are ignored: published files get them wrong.
+    header: dict[str, list[str]] = {}
+    trials: list[Array] = []
+    labels = []
+    for number, raw_line in enumerate(read_text(path).split("\n"), 1):
+        line, place = raw_line.strip(), f"{path}, line {number}"
+        if not line or line[0] in "#%":
+            continue
+        if "@data" not in header:
+            if not line.startswith("@"):
+                raise InputError(f"{place}: a .ts file needs a line @data before its trials.")
+            key, *words = line.lower().split()
+            header[key] = words
+            if key in ("@timestamps", "@targetlabel") and words[:1] == ["true"]:
+                raise InputError(f"{place}: .ts files with timestamps or regression targets are not supported.")
+            continue
+        fields = line.split(":")
+        if header.get("@classlabel", [])[:1] == ["true"]:
+            labels.append(fields.pop().strip())
+            if not _is_declared(labels[-1], header["@classlabel"][1:]):
+                raise InputError(f"{place}: '{labels[-1][:40]}' is not one of the labels in @classLabel.")
+        trials.append(_trial(fields, place))
+        if len(trials[-1]) != len(trials[0]):
+            raise InputError(f"{place}: {len(fields)} channels, but the first trial has {len(trials[0])}.")
+    if not trials:
+        raise InputError(f"{path} holds no trials.")
+    return Dataset(stack_if_equal(trials), np.array(labels) if labels else None, description="UEA .ts")
+
+
+def _is_declared(label: str, declared: list[str]) -> bool:
+    return not declared or label.lower().removesuffix(".0") in {name.removesuffix(".0") for name in declared}
+
+
+def _trial(fields: list[str], place: str) -> Array:
+    channels = []
+    for number, text in enumerate(fields, 1):
+        try:
+            channels.append(np.array(text.replace("?", "nan").split(","), float))
+        except ValueError as error:
+            raise InputError(f"{place}, channel {number}: {error}.") from None
+        if not np.isfinite(channels[-1]).all():
+            raise InputError(f"{place}, channel {number}: a missing value in place of a number.")
+    if len({len(channel) for channel in channels}) != 1:
+        raise InputError(f"{place}: a trial needs one or more channels, all of one length.")
+    return np.array(channels)

@@ -1,0 +1,100 @@
+"""Band-pass and resampling. Each trial is treated alone, so nothing passes from one trial to another."""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from lavasp.errors import InputError
+from lavasp.network.fields import Array, Part
+
+FILTER_ORDER = 4
+MOST_UPSAMPLING = 16
+RATE_TOLERANCE = 0.005
+
+
+def same_rate(one_hz: float, other_hz: float) -> bool:
+    return abs(one_hz / other_hz - 1) <= RATE_TOLERANCE
+
+
+@dataclass(frozen=True)
+class Preprocessing(Part):
+    """A zero-phase Butterworth filter from `low_hz` to `high_hz`, then polyphase resampling. None leaves one out."""
+
+    input_hz: float
+    low_hz: float | None = None
+    high_hz: float | None = None
+    resample_hz: float | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("input_hz", "low_hz", "high_hz", "resample_hz"):
+            if name == "input_hz" or getattr(self, name) is not None:
+                self.check_number(name, float, 1e-6, 1e9)
+        nyquist_hz = min(self.input_hz, self.output_hz) / 2
+        edges_hz = [edge for edge in (self.low_hz, self.high_hz, nyquist_hz) if edge is not None]
+        self.require(edges_hz == sorted(set(edges_hz)), f"the band must have low < high < {nyquist_hz:g} Hz")
+        self.require(
+            1e-3 <= self.output_hz / self.input_hz <= MOST_UPSAMPLING,
+            f"resampling can raise the rate {MOST_UPSAMPLING} times or lower it 1,000 times, "
+            f"not take {self.input_hz:g} Hz to {self.output_hz:g} Hz",
+        )
+
+    @property
+    def output_hz(self) -> float:
+        return self.resample_hz or self.input_hz
+
+    def from_rate(self, input_hz: float) -> "Preprocessing":
+        return replace(self, input_hz=input_hz)
+
+    def apply(self, signals: Array) -> Array:
+        """`signals` has steps on its last axis."""
+        from scipy import signal
+
+        signals = np.asarray(signals, np.float64)
+        if self.low_hz or self.high_hz:
+            sections = _sections(self.low_hz, self.high_hz, self.input_hz)
+            # A mirror image keeps the level at a trial's ends, where SciPy's default would add a step.
+            n_padded = min(signals.shape[-1] - 1, round(3 * self.input_hz / (self.low_hz or self.high_hz or 1)))
+            mean = signals.mean(axis=-1, keepdims=True)
+            signals = signal.sosfiltfilt(sections, signals - mean, padtype="even", padlen=n_padded)
+            signals = signals if self.low_hz else signals + mean
+        ratio = Fraction(self.output_hz / self.input_hz).limit_denominator(1000)
+        if ratio != 1:
+            if signals.shape[-1] * ratio <= 1:
+                raise InputError(f"At {self.output_hz:g} Hz a trial would be shorter than two steps.")
+            # The filter's phases differ slightly in gain, which would turn an electrode's offset into ripple.
+            mean = signals.mean(axis=-1, keepdims=True)
+            signals = mean + signal.resample_poly(signals - mean, *ratio.as_integer_ratio(), axis=-1, padtype="edge")
+        return np.ascontiguousarray(signals)
+
+
+@lru_cache(maxsize=8)
+def _sections(low_hz: float | None, high_hz: float | None, rate_hz: float) -> Any:
+    from scipy.signal import butter
+
+    if low_hz and high_hz:
+        return butter(FILTER_ORDER, (low_hz, high_hz), "bandpass", fs=rate_hz, output="sos")
+    return butter(FILTER_ORDER, low_hz or high_hz, "highpass" if low_hz else "lowpass", fs=rate_hz, output="sos")
+
+
+class Preprocessed(np.ndarray):
+    """An array that remembers its preprocessing, so that a model saves it and does not apply it a second time."""
+
+    preprocessing: Preprocessing | None
+
+    @classmethod
+    def mark(cls, values: Array, preprocessing: Preprocessing) -> "Preprocessed":
+        marked = values.view(cls)
+        marked.preprocessing = preprocessing
+        return marked
+
+    def __array_finalize__(self, source: Any) -> None:
+        self.preprocessing = getattr(source, "preprocessing", None)
+
+    def __array_wrap__(self, array: Any, *context: Any) -> Any:
+        return array[()] if array.ndim == 0 else super().__array_wrap__(array, *context)
+
+    def __reduce_ex__(self, _: Any) -> Any:
+        return self.mark, (np.asarray(self), self.preprocessing)
