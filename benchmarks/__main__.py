@@ -3,7 +3,7 @@
 import importlib
 import sys
 
-NAMES = ("stdp_speed", "stdp_accuracy", "classifier", "classifier_search", "ablation")
+NAMES = ("stdp_speed", "stdp_accuracy", "classifier", "classifier_search", "ablation", "pca")
 
 for name in sys.argv[1:] or NAMES:
     if name not in NAMES:

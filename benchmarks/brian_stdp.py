@@ -3,11 +3,12 @@
 Traces belong to neurons, not to synapses, and the learning pathways are off while the weights are frozen.
 """
 
-import resource
 import tempfile
 
 import brian2 as b2
 import numpy as np
+
+from benchmarks.common import child_cpu_seconds
 
 
 def build(lines, order, weights, neurons, rule):
@@ -101,10 +102,7 @@ def build(lines, order, weights, neurons, rule):
     b2.device.build(directory=folder.name, run=False, with_output=False)
 
     def run():
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        b2.device.run(folder.name, with_output=False)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        process_seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        process_seconds = child_cpu_seconds(lambda: b2.device.run(folder.name, with_output=False))
         return process_seconds, synapses.w[:].reshape(weights.shape), np.array(layer.total[:])
 
     return run

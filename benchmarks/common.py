@@ -1,6 +1,7 @@
 """Timing, tables and the data folder."""
 
 import os
+import resource
 import statistics
 import sys
 import time
@@ -30,6 +31,14 @@ def cpu_seconds(function, repeats):
     """The median over calls, after one that compiles."""
     function()
     return statistics.median(timed(function)[0] for _ in range(repeats))
+
+
+def child_cpu_seconds(function):
+    """The CPU time of the programs that `function` starts."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    function()
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def print_table(header, rows):

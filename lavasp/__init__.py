@@ -17,6 +17,7 @@ _MODULE_OF = {
     "Range": "lavasp.models.space",
     "STDPClassifier": "lavasp.models.stdp",
     "SpikingClassifier": "lavasp.models.spiking.classifier",
+    "SpikingPCA": "lavasp.models.pca.transformer",
     "load": "lavasp.loading",
     "size_tradeoff": "lavasp.search.tradeoff",
     "load_dataset": "lavasp.data.loading",

@@ -26,3 +26,7 @@ def unknown_name(kind: str, name: object, valid: Iterable[str]) -> str:
     nearest = difflib.get_close_matches(str(name), names, n=1, cutoff=0.0)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
     return f"Unknown {kind} '{name}'.{hint} Valid: {', '.join(names) or 'none'}."
+
+
+class OutOfRangeWarning(UserWarning):
+    """Rows lie so far outside the training range that their outputs saturate."""

@@ -8,7 +8,7 @@ from lavasp.errors import InputError
 from lavasp.network.model_file import read_model
 
 # Public estimators by the names that configs use.
-ESTIMATORS = {"spiking": "SpikingClassifier", "stdp": "STDPClassifier"}
+ESTIMATORS = {"spiking": "SpikingClassifier", "stdp": "STDPClassifier", "pca": "SpikingPCA"}
 
 
 def load(path: str | os.PathLike[str]) -> Any:

@@ -39,6 +39,8 @@ class QuantisedNetwork:
         readout = self.network_.readout
         return read_out(readout, Activity.of(self._raster(X, backend), readout.n_windows))
 
+    transform = predict  # what a network from `SpikingPCA` gives are components
+
     def spikes(self, X: Any, backend: str = "native") -> Array:
         """A bool (trials, neurons, steps) raster, aligned across backends."""
         return self._raster(X, backend).padded()

@@ -12,7 +12,8 @@ from lavasp.errors import InputError, unknown_name
 from lavasp.network import loihi
 from lavasp.network.description import Network
 from lavasp.network.fields import Array
-from lavasp.network.neurons import FixedLif, Lif
+from lavasp.network.neurons import STATE_PER_MV, FixedIzhikevich, FixedLif, FixedNeurons, Izhikevich, Lif
+from lavasp.network.readouts import RateReadout
 
 TARGETS = ("loihi1", "loihi2")
 
@@ -28,13 +29,13 @@ def quantise(model: Any, target: str = "loihi2", calibration: tuple[Any, Any] | 
     trained = model if isinstance(model, Network) else getattr(model, "network_", None)
     if trained is None:
         raise InputError(f"quantise needs a fitted lavasp model, which this {type(model).__name__} is not.")
-    if not isinstance(trained.neurons, Lif):
+    if isinstance(trained.neurons, FixedNeurons):
         return QuantisedNetwork(trained, target, {"weights": len(trained.synapses), "rounded": False})
 
-    scale = _largest_scale(trained, trained.neurons)
+    is_lif = isinstance(trained.neurons, Lif)
+    neurons, scale = (_fixed_lif if is_lif else _fixed_izhikevich)(trained, trained.neurons)  # type: ignore[arg-type]
     weights = loihi.WEIGHT_GRID * np.round(trained.synapses.weight * scale / loihi.WEIGHT_GRID).astype(np.int32)
-    synapses = replace(trained.synapses, weight=weights)
-    network = replace(trained, synapses=synapses, neurons=_fixed_lif(trained.neurons, scale))
+    network = replace(trained, synapses=replace(trained.synapses, weight=weights), neurons=neurons)
     report = {
         "weights": len(weights),
         "rounded": True,
@@ -44,8 +45,9 @@ def quantise(model: Any, target: str = "loihi2", calibration: tuple[Any, Any] | 
     if calibration is not None:
         trials = Simulator.of(trained).accept(calibration[0])
         before, after = (Simulator.of(each).activity(trials) for each in (trained, network))
-        class_indices = _class_indices(network.readout.classes, calibration[1], len(trials))
-        network = replace(network, readout=refit(network.readout, after, class_indices))
+        if not isinstance(network.readout, RateReadout):
+            class_indices = _class_indices(network.readout.classes, calibration[1], len(trials))
+            network = replace(network, readout=refit(network.readout, after, class_indices))
         report["firing_rate_before"] = float(before.spikes_per_step.mean())
         report["firing_rate_after"] = float(after.spikes_per_step.mean())
     return QuantisedNetwork(network, target, report)
@@ -54,6 +56,8 @@ def quantise(model: Any, target: str = "loihi2", calibration: tuple[Any, Any] | 
 def in_floating_point(network: Network) -> Network:
     """The same network with float32 neurons, which neither round nor saturate."""
     neurons = network.neurons
+    if isinstance(neurons, FixedIzhikevich):
+        raise InputError("A quantised Izhikevich network has no floating-point form. Use the trained model.")
     if not isinstance(neurons, FixedLif):
         return network
     bias = neurons.bias_mantissa * 2.0 ** (neurons.bias_exponent - loihi.MANTISSA_SHIFT)
@@ -65,7 +69,7 @@ def in_floating_point(network: Network) -> Network:
 
 
 def _largest_scale(network: Network, neurons: Lif) -> float:
-    """The finest grid on which nothing is clipped and the current cannot wrap."""
+    """The most integer drive per unit of weight at which threshold and bias fit and the current cannot wrap."""
     synapses, n_rungs = network.synapses, network.encoder.most_spikes_per_step
     lowest, highest = synapses.extreme_drive(n_rungs)
     most_bias = loihi.BIAS_MANTISSA_MAX << loihi.BIAS_EXPONENT_MAX >> loihi.MANTISSA_SHIFT
@@ -74,20 +78,41 @@ def _largest_scale(network: Network, neurons: Lif) -> float:
     reach = highest - lowest + neurons.threshold + bias if neurons.dead_steps else max(highest, -lowest)
     rounding = np.bincount(synapses.neuron, minlength=1).max() * n_rungs + (8 << loihi.WEIGHT_EXPONENT_MAX) + 2
     limits = [
-        (loihi.WEIGHT_MAX, np.abs(synapses.weight).max(initial=0)),
         (loihi.THRESHOLD_MANTISSA_MAX // 2, neurons.threshold),
         (most_bias, bias),
-        (loihi.DRIVE_MAX - rounding, reach),
+        (max(loihi.DRIVE_MAX - rounding, loihi.DRIVE_MAX // 2), reach),
     ]
     return min((float(allowed / needed) for allowed, needed in limits if needed > 0), default=1.0)
 
 
-def _fixed_lif(neurons: Lif, scale: float) -> FixedLif:
+def _full_scale(network: Network) -> float:
+    """The factor that takes the largest weight to the largest mantissa."""
+    return loihi.WEIGHT_MAX / (float(np.abs(network.synapses.weight).max(initial=0)) or 1.0)
+
+
+def _fixed_lif(network: Network, neurons: Lif) -> tuple[FixedNeurons, float]:
+    """The neurons, and the factor from weights to mantissas."""
+    most, full = _largest_scale(network, neurons), _full_scale(network)
+    least_exponent = 0 if network.synapses.delay_steps.any() else -loihi.WEIGHT_EXPONENT_MAX
+    weight_exponent = int(np.clip(np.floor(np.log2(most / full)), least_exponent, 0))
+    scale = min(most, full * 2.0**weight_exponent)
     bias = neurons.bias.astype(float) * scale * (1 << loihi.MANTISSA_SHIFT)
     exponent = int(np.ceil(np.log2(max(np.abs(bias).max() / loihi.BIAS_MANTISSA_MAX, 1))))
     decay = np.minimum(np.round(neurons.decay * loihi.DECAY_ONE), loihi.DECAY_ONE - 1).astype(np.int32)
-    mantissa = np.round(bias / (1 << exponent)).astype(np.int32)
-    return FixedLif(decay, mantissa, round(neurons.threshold * scale), neurons.dead_steps, exponent)
+    mantissa, threshold = np.round(bias / (1 << exponent)).astype(np.int32), round(neurons.threshold * scale)
+    return FixedLif(
+        decay, mantissa, threshold, neurons.dead_steps, exponent, weight_exponent
+    ), scale / 2.0**weight_exponent
+
+
+def _fixed_izhikevich(network: Network, neurons: Izhikevich) -> tuple[FixedNeurons, float]:
+    """The state's unit is fixed, so only the exponent is left to choose."""
+    state_per_pa = neurons.mv_per_pa * STATE_PER_MV
+    scale = neurons.drive_pa * state_per_pa / (1 << loihi.MANTISSA_SHIFT)
+    exponent = max(int(np.ceil(np.log2(scale / _full_scale(network)))), -loihi.WEIGHT_EXPONENT_MAX)
+    constants = {name: round(value * FixedIzhikevich.UNITS[name]) for name, value in neurons.step_constants().items()}
+    bias = np.round(neurons.bias_pa * state_per_pa).astype(np.int64)
+    return FixedIzhikevich(bias, **constants, weight_exponent=exponent), scale / 2.0**exponent
 
 
 def _class_indices(classes: Array, y: Any, n_trials: int) -> Array:

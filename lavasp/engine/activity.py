@@ -13,7 +13,7 @@ from lavasp.network.trials import Trials
 
 class Activity(NamedTuple):
     counts: Array  # (trials, windows, neurons) spikes in equal parts of each trial
-    first_step: Array  # (trials, neurons); the trial's length for a silent neuron
+    first_step: Array  # (trials, neurons); the trial's length for a silent neuron, -1 under held input
     lengths: Array  # (trials,) steps
 
     @classmethod

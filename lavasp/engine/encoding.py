@@ -5,14 +5,24 @@ import numpy as np
 from lavasp.engine.compiling import inline, kernel
 from lavasp.engine.filtering import filter_state, run_front_end
 from lavasp.engine.layout import row_span
-from lavasp.network.encoders import ThresholdEncoder
+from lavasp.network.encoders import Encoder, GradedEncoder, ThresholdEncoder
 from lavasp.network.fields import Array
 from lavasp.network.trials import Trials
 
 
-def encode(encoder: ThresholdEncoder, trials: Trials) -> Trials:
-    """uint8 spike counts, a row per input line. The trials must have the encoder's channels."""
-    return encode_sources(encoder, trials, run_front_end(encoder.front_end, trials))
+def encode(encoder: Encoder, trials: Trials) -> Trials:
+    """uint8 spike counts, a row per input line. A table's rows are trials of one step, and stay so."""
+    if isinstance(encoder, ThresholdEncoder):
+        return encode_sources(encoder, trials, run_front_end(encoder.front_end, trials))
+    levels = graded_levels(encoder, trials)
+    lines = np.stack([levels, -levels], axis=2).clip(0, encoder.most_spikes_per_step).astype(np.uint8)
+    return Trials(lines.ravel(), trials.starts, encoder.n_lines)
+
+
+def graded_levels(encoder: GradedEncoder, rows: Trials) -> Array:
+    """Signed (rows, columns) levels, not yet limited to 8 bits."""
+    levels: Array = np.round((rows.values.reshape(len(rows), -1) - encoder.centre) / encoder.level_height)
+    return levels
 
 
 def encode_sources(encoder: ThresholdEncoder, trials: Trials, filtered: Trials) -> Trials:

@@ -9,16 +9,19 @@ import numpy as np
 
 from lavasp.engine.activity import Activity
 from lavasp.engine.dense import padded_weights, run_dense
-from lavasp.engine.encoding import amplitudes, encode
+from lavasp.engine.encoding import amplitudes, encode, graded_levels
 from lavasp.engine.events import Events
+from lavasp.engine.held import run_held
 from lavasp.engine.lanes import round_up
 from lavasp.engine.neurons import population_of
-from lavasp.engine.readout import read_out
+from lavasp.engine.readout import read_out, warn_of_saturation
 from lavasp.engine.sparse import BLOCK_TRIALS, Fanin, run_sparse
 from lavasp.engine.threads import map_threads, thread_count
 from lavasp.network.description import Network
+from lavasp.network.encoders import GradedEncoder
 from lavasp.network.fields import Array
 from lavasp.network.neurons import Neurons
+from lavasp.network.rows import as_rows
 from lavasp.network.synapses import Synapses
 from lavasp.network.trials import Trials, as_trials
 
@@ -67,12 +70,32 @@ class Layer:
         return spikes
 
 
+class HeldLayer:
+    """Like `Layer`, for graded input that is held for the whole of a trial."""
+
+    def __init__(self, synapses: Synapses, neurons: Neurons, n_lines: int, n_steps: int) -> None:
+        self.population, self._n_steps = population_of(neurons), n_steps
+        self._weights = synapses.matrix(n_lines, len(neurons)).astype(np.float64)
+
+    def run(self, lines: Trials, n_windows: int, *raster: Array) -> Activity:
+        drive = np.einsum("rl,ln->rn", lines.values.reshape(len(lines), -1), self._weights)
+        counts = run_held(drive, self.population, self._n_steps, *raster)
+        return Activity(counts[:, None], np.full_like(counts, -1), np.full(len(lines), self._n_steps))
+
+    def raster(self, lines: Trials) -> Trials:
+        spikes = Trials.stack(np.zeros((len(lines), self.population.size, self._n_steps), np.bool_))
+        self.run(lines, 1, spikes.values)
+        return spikes
+
+
 class Simulator:
     """A network made ready to run. It holds no state between calls."""
 
     def __init__(self, network: Network) -> None:
         self.network, encoder = network, network.encoder
-        self.layer = Layer(network.synapses, network.neurons, encoder.n_lines, encoder.most_spikes_per_step)
+        parts = network.synapses, network.neurons, encoder.n_lines
+        is_held = isinstance(encoder, GradedEncoder)
+        self.layer = HeldLayer(*parts, encoder.hold_steps) if is_held else Layer(*parts, encoder.most_spikes_per_step)
 
     @staticmethod
     @lru_cache(maxsize=4)
@@ -82,7 +105,12 @@ class Simulator:
 
     def accept(self, X: Any) -> Trials:
         """Users' recordings, checked against what the network was trained on."""
-        recording = self.network.recording
+        recording, encoder = self.network.recording, self.network.encoder
+        if isinstance(encoder, GradedEncoder):
+            rows = recording.conform(as_rows(X), encoder.n_channels)
+            clipped = np.abs(graded_levels(encoder, rows)).max(axis=1) > encoder.most_spikes_per_step
+            warn_of_saturation(clipped, "pass the input's 8 bits")
+            return rows
         trials = recording.conform(as_trials(X), self.network.encoder.n_channels)
         recording.check_amplitudes(amplitudes(trials))
         return trials
@@ -91,7 +119,8 @@ class Simulator:
         return encode(self.network.encoder, trials)
 
     def map_spans(self, function: Callable[[Trials], Result], trials: Trials, n_jobs: int | None) -> Iterator[Result]:
-        return map_spans(function, trials, self.network.encoder.n_lines, len(self.network.neurons), n_jobs)
+        encoder = self.network.encoder
+        return map_spans(function, trials, encoder.n_lines, len(self.network.neurons) * encoder.hold_steps, n_jobs)
 
     def activity(self, trials: Trials, n_jobs: int | None = None) -> Activity:
         layer, n_windows = self.layer, self.network.readout.n_windows

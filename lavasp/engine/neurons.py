@@ -11,10 +11,10 @@ from numba.extending import overload
 
 from lavasp.engine.arithmetic import FLOAT_FLOOR, by_arithmetic, scale
 from lavasp.engine.compiling import INLINE_OPTIONS, inline, kernel
-from lavasp.engine.lanes import Vector, aligned_zeros, loader, maximum, minimum, round_up, store, where, widen
+from lavasp.engine.lanes import Vector, aligned_zeros, filled, loader, maximum, minimum, round_up, store, where, widen
 from lavasp.network.fields import Array
 from lavasp.network.loihi import DECAY_ONE, MANTISSA_SHIFT, STATE_MAX
-from lavasp.network.neurons import FixedLif, Neurons
+from lavasp.network.neurons import FixedLif, FixedNeurons, Izhikevich, Lif, Neurons
 
 LANES = 32  # neurons that are stepped together
 load = loader(LANES)
@@ -35,6 +35,31 @@ class FixedLifConstants(NamedTuple):
     left_shift: np.int32
 
 
+class IzhikevichConstants(NamedTuple):
+    """Multiplied out, so that a step is x' = x (curvature x + slope) - u + input, u' = kept u + coupling x."""
+
+    curvature: np.float32
+    slope: np.float32
+    kept: np.float32
+    coupling: np.float32
+    peak: np.float32
+    reset: np.float32
+    jump: np.float32
+    mv_per_drive: np.float32
+
+
+class FixedIzhikevichConstants(NamedTuple):
+    curvature: np.int32
+    recovery_rate: np.int32
+    coupling: np.int32
+    threshold: np.int32
+    peak: np.int32
+    reset: np.int32
+    jump: np.int32
+    right_shift: np.int32
+    left_shift: np.int32
+
+
 class Population(NamedTuple):
     """Neurons as kernels take them: `cells` has a column per neuron, padded to whole vectors."""
 
@@ -44,18 +69,32 @@ class Population(NamedTuple):
 
 
 def population_of(neurons: Neurons) -> Population:
-    size = len(neurons)
-    cells = aligned_zeros(FIRED + 1, round_up(size, LANES), neurons.decay.dtype)
+    size, number = len(neurons), np.int32 if isinstance(neurons, FixedNeurons) else np.float32
+    cells = aligned_zeros(FIRED + 1, round_up(size, LANES), number)
+    kind, constants, cells[KEPT, :size], cells[BIAS, :size] = _settings(neurons)
+    return Population(kind(*map(number, constants)), cells, size)
+
+
+def _settings(neurons: Neurons) -> tuple[type, list[float], Any, Array]:
+    """The type and values of the population's constants, and the KEPT and BIAS rows."""
+    if isinstance(neurons, Lif):
+        floor = FLOAT_FLOOR * (neurons.threshold > 1e9 * FLOAT_FLOOR)
+        return LifConstants, [neurons.threshold, neurons.dead_steps], 1 - neurons.decay, neurons.bias + floor
+    if isinstance(neurons, Izhikevich):
+        step = neurons.step_constants()
+        linear = [
+            step["curvature"],
+            1 - step["curvature"] * step["threshold"],
+            1 - step["recovery_rate"],
+            step["coupling"],
+        ]
+        constants = [*linear, step["peak"], step["reset"], step["jump"], neurons.drive_pa * neurons.mv_per_pa]
+        return IzhikevichConstants, constants, 0, neurons.bias_pa * neurons.mv_per_pa + FLOAT_FLOOR
+    shifts = [max(-neurons.weight_exponent, 0), max(neurons.weight_exponent, 0) + MANTISSA_SHIFT]
     if isinstance(neurons, FixedLif):
-        exponent = neurons.weight_exponent
-        cells[KEPT, :size] = DECAY_ONE - neurons.decay
-        cells[BIAS, :size] = neurons.bias_mantissa << neurons.bias_exponent
-        threshold = neurons.threshold_mantissa << MANTISSA_SHIFT
-        values = threshold, neurons.dead_steps, max(-exponent, 0), max(exponent, 0) + MANTISSA_SHIFT
-        return Population(FixedLifConstants(*map(np.int32, values)), cells, size)
-    cells[KEPT, :size] = 1 - neurons.decay
-    cells[BIAS, :size] = neurons.bias + FLOAT_FLOOR if neurons.threshold > 1e9 * FLOAT_FLOOR else neurons.bias
-    return Population(LifConstants(np.float32(neurons.threshold), np.float32(neurons.dead_steps)), cells, size)
+        constants = [neurons.threshold_mantissa << MANTISSA_SHIFT, neurons.dead_steps, *shifts]
+        return FixedLifConstants, constants, DECAY_ONE - neurons.decay, neurons.bias_mantissa << neurons.bias_exponent
+    return FixedIzhikevichConstants, [*(getattr(neurons, name) for name in neurons.UNITS), *shifts], 0, neurons.bias
 
 
 # A float stops falling by itself, whereas an integer would wrap in the end.
@@ -73,13 +112,46 @@ def _advance_lif(constants: Any, voltage: Any, recovery: Any, kept: Any, bias: A
     return _fire(constants, scale(voltage, kept) + (drive + bias), recovery)
 
 
+@inline
+def _current(constants: Any, drive: Vector, bias: Any) -> Vector:
+    return ((drive >> constants.right_shift) << constants.left_shift) + bias
+
+
+@inline
+def _saturated(state: Vector) -> Vector:
+    return minimum(maximum(state, -STATE_MAX), STATE_MAX)
+
+
 def _advance_fixed_lif(constants: Any, voltage: Any, recovery: Any, kept: Any, bias: Any, drive: Any) -> Any:
-    current = (drive >> constants.right_shift) << constants.left_shift
-    voltage = scale(voltage, kept) + (current + bias)
-    return _fire(constants, minimum(maximum(voltage, -STATE_MAX), STATE_MAX), recovery)
+    return _fire(constants, _saturated(scale(voltage, kept) + _current(constants, drive, bias)), recovery)
 
 
-_ADVANCE = {LifConstants: _advance_lif, FixedLifConstants: _advance_fixed_lif}
+@inline
+def _fire_and_adapt(constants: Any, voltage: Vector, recovery: Vector) -> tuple[Vector, Vector, Vector]:
+    fired = voltage > constants.peak
+    return where(fired, constants.reset, voltage), recovery + where(fired, constants.jump, filled(recovery, 0)), fired
+
+
+def _advance_izhikevich(constants: Any, voltage: Any, recovery: Any, kept: Any, bias: Any, drive: Any) -> Any:
+    current = drive * constants.mv_per_drive + bias
+    new_voltage = voltage * (voltage * constants.curvature + constants.slope) + (current - recovery)
+    return _fire_and_adapt(constants, new_voltage, recovery * constants.kept + voltage * constants.coupling)
+
+
+def _advance_fixed_izhikevich(constants: Any, voltage: Any, recovery: Any, kept: Any, bias: Any, drive: Any) -> Any:
+    square = (voltage >> 8) * ((voltage - constants.threshold) >> 8) >> 6
+    new_voltage = voltage + scale(square, constants.curvature) - recovery + _current(constants, drive, bias)
+    change = (scale(voltage, constants.coupling) >> 8) - scale(recovery, constants.recovery_rate)
+    voltage, recovery, fired = _fire_and_adapt(constants, _saturated(new_voltage), recovery + (change + 8 >> 4))
+    return voltage, _saturated(recovery), fired
+
+
+_ADVANCE = {
+    LifConstants: _advance_lif,
+    FixedLifConstants: _advance_fixed_lif,
+    IzhikevichConstants: _advance_izhikevich,
+    FixedIzhikevichConstants: _advance_fixed_izhikevich,
+}
 
 
 def advance(constants: Any, voltage: Vector, recovery: Vector, kept: Any, bias: Any, drive: Vector) -> Any:

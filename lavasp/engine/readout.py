@@ -1,15 +1,21 @@
 """From activity to outputs, for every kind of readout."""
 
+import warnings
 from dataclasses import replace
+
+import numpy as np
 
 from lavasp.engine import desnn, ridge
 from lavasp.engine.activity import Activity
+from lavasp.errors import OutOfRangeWarning
 from lavasp.network.fields import Array
-from lavasp.network.readouts import DesnnReadout, Readout
+from lavasp.network.readouts import DesnnReadout, LinearReadout, RateReadout, Readout
 
 
 def read_out(readout: Readout, activity: Activity) -> Array:
-    """Each trial's label."""
+    """Each trial's label, or its row of components."""
+    if isinstance(readout, RateReadout):
+        return _components(readout, activity.counts[:, 0])
     if isinstance(readout, DesnnReadout):
         winners = readout.prototype_class[desnn.nearest(readout.prototypes, _desnn_weights(readout, activity))]
     else:
@@ -18,7 +24,7 @@ def read_out(readout: Readout, activity: Activity) -> Array:
     return labels
 
 
-def refit(readout: Readout, activity: Activity, class_indices: Array) -> Readout:
+def refit(readout: DesnnReadout | LinearReadout, activity: Activity, class_indices: Array) -> Readout:
     """A readout with the same settings, fitted on other activity."""
     if isinstance(readout, DesnnReadout):
         return replace(readout, prototypes=_desnn_weights(readout, activity), prototype_class=class_indices)
@@ -29,3 +35,21 @@ def refit(readout: Readout, activity: Activity, class_indices: Array) -> Readout
 
 def _desnn_weights(readout: DesnnReadout, activity: Activity) -> Array:
     return desnn.desnn_weights(activity, readout.modulation, readout.drift_up, readout.drift_down)
+
+
+def _components(readout: RateReadout, counts: Array) -> Array:
+    warn_of_saturation(
+        ((counts == 0) | (counts >= len(readout.drive_of_count))).any(axis=1), "silence or saturate a neuron"
+    )
+    components: Array = readout.offset + readout.gain * readout.drive_of_count.take(counts, mode="clip")
+    return components
+
+
+def warn_of_saturation(rows: Array, effect: str) -> None:
+    if rows.any():
+        warnings.warn(
+            f"{np.count_nonzero(rows)} of {len(rows)} rows, first row {rows.argmax()} (from 0), lie so far outside the "
+            f"training range that they {effect}. Their components are limited to that range.",
+            OutOfRangeWarning,
+            stacklevel=2,
+        )

@@ -22,7 +22,7 @@ from lavasp.network import loihi
 from lavasp.network.description import Network
 from lavasp.network.encoders import ThresholdEncoder
 from lavasp.network.fields import Array
-from lavasp.network.neurons import Lif, Neurons
+from lavasp.network.neurons import Izhikevich, Lif, Neurons
 from lavasp.network.plasticity import StdpRule
 from lavasp.network.readouts import DesnnReadout
 from lavasp.network.recording import Recording
@@ -39,6 +39,8 @@ MODULATION = 0.8
 _INITIAL_WEIGHT_SD = WEIGHT_BOUND / 2
 # The "auto" threshold, in standard deviations of the initial drive of one step.
 _AUTO_THRESHOLD = 0.5
+# About the current that makes a resting Izhikevich neuron fire when it flows for one step.
+_IZHIKEVICH_THRESHOLD_PA = 2000
 # The share of a neuron's rate error that one act of homeostasis would cure in a linear neuron.
 _HOMEOSTASIS_STRENGTH = 0.4
 
@@ -88,7 +90,8 @@ class STDPClassifier(NetworkClassifier):
 
     Parameters
     ----------
-    n_hidden : LIF neurons in the hidden layer.
+    n_hidden : neurons in the hidden layer.
+    neuron : "lif" or "izhikevich", which takes a step as 1 ms and has no refractory period.
     threshold : their threshold in the paper's units, or "auto" to fit it to the input's spike rate.
     refractory_steps : steps after a spike in which a neuron is dead.
     potentiation, depression : STDP's A+ and A-.
@@ -102,6 +105,7 @@ class STDPClassifier(NetworkClassifier):
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "n_hidden": [whole(1, MOST_HIDDEN)],
+        "neuron": [StrOptions({"lif", "izhikevich"})],
         "threshold": [Interval(Real, 1e-6, 1e6, closed="both"), StrOptions({"auto"})],
         "refractory_steps": [whole(0, loihi.DEAD_STEPS_MAX)],
         "potentiation": [Interval(Real, 0, 1, closed="both")],
@@ -119,6 +123,7 @@ class STDPClassifier(NetworkClassifier):
         self,
         n_hidden: int = 111,
         *,
+        neuron: str = "lif",
         threshold: float | str = "auto",
         refractory_steps: int = 5,
         potentiation: float = 0.001,
@@ -132,6 +137,7 @@ class STDPClassifier(NetworkClassifier):
         random_state: Any = None,
     ) -> None:
         self.n_hidden = n_hidden
+        self.neuron = neuron
         self.threshold = threshold
         self.refractory_steps = refractory_steps
         self.potentiation = potentiation
@@ -192,7 +198,7 @@ class STDPClassifier(NetworkClassifier):
         return plastic.weights[:, : self.n_hidden], run_dense(plastic.weights, population, lesson.events, 1)
 
     def _neurons(self, lesson: _Lesson) -> Neurons:
-        return _lif_layer(self.n_hidden, self._voltage_threshold(lesson), self.refractory_steps)
+        return _hidden_layer(self.neuron, self.n_hidden, self._voltage_threshold(lesson), self.refractory_steps)
 
     def _voltage_threshold(self, lesson: _Lesson) -> float:
         """The paper divides the drive by tau. Multiplying the threshold instead keeps its weights' unit."""
@@ -220,5 +226,7 @@ class STDPClassifier(NetworkClassifier):
 
 
 @functools.lru_cache(maxsize=64)  # a candidate's folds share one layer
-def _lif_layer(n_hidden: int, threshold: float, dead_steps: int) -> Lif:
+def _hidden_layer(kind: str, n_hidden: int, threshold: float, dead_steps: int) -> Neurons:
+    if kind == "izhikevich":
+        return Izhikevich(np.zeros(n_hidden), step_ms=1.0, drive_pa=_IZHIKEVICH_THRESHOLD_PA / threshold)
     return Lif(np.full(n_hidden, 1 / MEMBRANE_TAU_STEPS), np.zeros(n_hidden), threshold, dead_steps)

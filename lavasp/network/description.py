@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lavasp.network import loihi
-from lavasp.network.encoders import Encoder
+from lavasp.network.encoders import Encoder, GradedEncoder
 from lavasp.network.fields import Part
 from lavasp.network.neurons import MOST_NEURONS, FixedLif, FixedNeurons, Neurons
-from lavasp.network.readouts import Readout
+from lavasp.network.readouts import RateReadout, Readout
 from lavasp.network.recording import Recording
 from lavasp.network.synapses import Synapses
 
@@ -34,6 +34,9 @@ class Network(Part):
         self.require(self.readout.n_neurons == n_neurons, "the readout is for another number of neurons")
         names = self.recording.channels
         self.require(names is None or len(names) == self.encoder.n_channels, "channel names do not match")
+        if isinstance(self.encoder, GradedEncoder):
+            fits = isinstance(self.readout, RateReadout) and not synapses.delay_steps.any()
+            self.require(fits, "graded input needs undelayed synapses and a rate readout")
         has_integer_weights = synapses.weight.dtype == np.int32
         self.require(has_integer_weights == self.is_fixed_point, "weights and neurons differ in arithmetic")
         if isinstance(self.neurons, FixedNeurons):

@@ -9,6 +9,7 @@ from lavasp.network.fields import Array, Part
 MOST_CHANNELS = 4096
 MOST_LAG_STEPS = 4096
 MOST_RUNGS = 32
+MOST_HOLD_STEPS = 1_000_000
 N_SECTIONS = 2
 
 
@@ -52,6 +53,8 @@ class ThresholdEncoder(Part):
     n_rungs: int = 1
     front_end: FrontEnd | None = None
 
+    hold_steps = 1
+
     def __post_init__(self) -> None:
         self.check_number("n_channels", int, 1, MOST_CHANNELS)
         if self.front_end is not None:
@@ -73,4 +76,33 @@ class ThresholdEncoder(Part):
         return self.n_rungs
 
 
-Encoder = ThresholdEncoder
+@dataclass(frozen=True, eq=False)
+class GradedEncoder(Part):
+    """A table's row as 8-bit graded spikes, which are held for `hold_steps` steps.
+
+    With level = round((value - centre) / level_height), column c's line 2c carries max(level, 0) and its
+    line 2c + 1 carries max(-level, 0), up to 255.
+    """
+
+    centre: Array
+    level_height: Array
+    hold_steps: int
+
+    most_spikes_per_step = 255
+
+    def __post_init__(self) -> None:
+        self.check_array("centre", np.float64, (None,))
+        self.require(0 < self.n_channels <= MOST_CHANNELS, f"there must be 1 to {MOST_CHANNELS:,} columns")
+        self.check_array("level_height", np.float64, self.centre.shape, np.finfo(float).tiny)
+        self.check_number("hold_steps", int, 1, MOST_HOLD_STEPS)
+
+    @property
+    def n_channels(self) -> int:
+        return len(self.centre)
+
+    @property
+    def n_lines(self) -> int:
+        return 2 * len(self.centre)
+
+
+Encoder = ThresholdEncoder | GradedEncoder

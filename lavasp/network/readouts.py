@@ -87,4 +87,28 @@ class LinearReadout(ClassReadout):
         return int(self.weights.shape[1])
 
 
-Readout = DesnnReadout | LinearReadout
+@dataclass(frozen=True, eq=False)
+class RateReadout(Part):
+    """Each neuron's output is `offset` + `gain` * `drive_of_count`[its spikes], the inverse of its rate curve.
+
+    A count of 0, or one past the table, says only that the drive was out of range.
+    """
+
+    drive_of_count: Array
+    gain: Array
+    offset: Array
+
+    n_windows = 1
+
+    def __post_init__(self) -> None:
+        self.check_array("drive_of_count", np.float64, (None,))
+        self.require(len(self.drive_of_count) > 1, "the rate curve needs two points")
+        self.check_array("gain", np.float64, (None,))
+        self.check_array("offset", np.float64, self.gain.shape)
+
+    @property
+    def n_neurons(self) -> int:
+        return len(self.gain)
+
+
+Readout = DesnnReadout | LinearReadout | RateReadout

@@ -22,6 +22,7 @@ class Budget:
     good_enough: float = -math.inf
     mutation: float = 0.5  # DE's F
     crossover: float = 0.8  # DE's CR
+    abandonment_limit: int | None = None  # ABC's; None is food sources * dimensions
     start: Sequence[float] | None = None  # the first point to try
 
 

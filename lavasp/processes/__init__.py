@@ -9,6 +9,7 @@ from typing import Any
 _MODULE_OF = {
     "AEREncoder": "encoder",
     "DeSNNReadout": "desnn",
+    "IzhikevichNeurons": "neurons",
     "RefractoryLIF": "neurons",
     "STDPSynapses": "stdp",
 }

@@ -1,9 +1,10 @@
-"""A network as a graph of Lava's stock Processes. Only the sources and sinks of spikes are lavasp's.
+"""A network as a graph of Lava's stock Processes. Only sources, sinks and Izhikevich neurons are lavasp's.
 
 This module runs in a supervised worker. The graph holds one copy of the network for each trial.
 """
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,9 @@ from scipy import sparse
 from lavasp.errors import LavaError
 from lavasp.network import loihi
 from lavasp.network.description import Network
+from lavasp.network.encoders import GradedEncoder
 from lavasp.network.fields import Array
-from lavasp.network.neurons import FixedLif, Lif
+from lavasp.network.neurons import FixedIzhikevich, FixedLif, FixedNeurons, Izhikevich, Lif
 from lavasp.processes.blocks.io import FileSink, SpikeSource
 from lavasp.processes.worker import run_steps
 
@@ -31,6 +33,7 @@ _MOST_FORCE = loihi.WEIGHT_MAX << loihi.WEIGHT_EXPONENT_MAX
 def simulate(network: Network, lines: Array) -> tuple[Array, list[str]]:
     """From (trials, lines, steps) counts, the raster with its steps packed in bits, and the models used."""
     _build_delay_matrices_once()
+    lines = lines.repeat(network.encoder.hold_steps, axis=2)
     n_trials, _, n_steps = lines.shape
     graph = _Graph(network, lines)
     run_config = Loihi2SimCfg(select_tag="fixed_pt" if network.is_fixed_point else "floating_pt")
@@ -54,10 +57,11 @@ class _Graph:
 
         self._lines = np.pad(lines, [(0, 0), (0, 0), (0, self.latency_steps)]).transpose(2, 0, 1).copy()
 
-        leaks = np.unique(neurons.decay)
+        decay = neurons.decay if isinstance(neurons, Lif | FixedLif) else np.zeros(len(neurons))
+        leaks = np.unique(decay)
         if len(leaks) > MOST_LEAK_CLASSES:
             raise LavaError(f"the network has {len(leaks)} leaks, but a core holds {MOST_LEAK_CLASSES}")
-        populations = [np.flatnonzero(neurons.decay == leak) for leak in leaks]
+        populations = [np.flatnonzero(decay == leak) for leak in leaks]
         self.sink = FileSink(Path("spikes"), [self.n_copies * len(members) for members in populations], self.n_steps)
         for members, port in zip(populations, self.sink.inputs, strict=True):
             self._add_population(members).s_out.connect(port)
@@ -77,10 +81,20 @@ class _Graph:
         if isinstance(neurons, FixedLif):
             population = self._add(self._fixed_lif(neurons, members))
             output = self._add_refractory_period(neurons, population) if neurons.dead_steps else population
-        else:
+        elif isinstance(neurons, Lif):
             output = population = self._add(self._float_lif(neurons, members))
+        else:
+            output = population = self._add(self._izhikevich(neurons))
         self._connect(*self._input(members), population)
         return output
+
+    def _izhikevich(self, neurons: Izhikevich | FixedIzhikevich) -> Any:
+        from lavasp.processes.blocks.neurons import IzhikevichNeurons  # brings numba, which stock graphs do without
+
+        if isinstance(neurons, Izhikevich):
+            return IzhikevichNeurons(replace(neurons, bias_pa=np.tile(neurons.bias_pa, self.n_copies)))
+        # The connection applies the exponent.
+        return IzhikevichNeurons(replace(neurons, bias=np.tile(neurons.bias, self.n_copies), weight_exponent=0))
 
     def _float_lif(self, neurons: Lif, members: Array) -> Any:
         decay, bias = float(neurons.decay[members[0]]), np.tile(neurons.bias[members], self.n_copies)
@@ -133,7 +147,8 @@ class _Graph:
         return counter
 
     def _input(self, members: Array) -> tuple[SpikeSource, Any]:
-        neurons, n_rungs = self.network.neurons, self.network.encoder.most_spikes_per_step
+        neurons, is_graded = self.network.neurons, isinstance(self.network.encoder, GradedEncoder)
+        n_rungs = 1 if is_graded else self.network.encoder.most_spikes_per_step
         axons, synapses = self.network.synapses.onto(members).per_rung(n_rungs).with_one_synapse_per_pair()
 
         def copies(values: Array) -> Any:
@@ -141,10 +156,10 @@ class _Graph:
             block = sparse.csr_matrix((values, (synapses.neuron, synapses.line)), (len(members), len(axons)))
             return sparse.block_diag([block] * self.n_copies, format="csr")
 
-        settings = {"weights": copies(synapses.weight)}
-        if isinstance(neurons, FixedLif):
+        settings = {"weights": copies(synapses.weight), "num_message_bits": 16 * is_graded}
+        if isinstance(neurons, FixedNeurons):
             settings |= {"weight_exp": neurons.weight_exponent, "sign_mode": SignMode.MIXED}
-        source = SpikeSource(self._lines, *np.divmod(axons, n_rungs))
+        source = SpikeSource(self._lines, axons // n_rungs, None if is_graded else axons % n_rungs)
         if synapses.delay_steps.any():
             return source, DelaySparse(delays=copies(synapses.delay_steps), **settings)
         return source, Sparse(**settings)

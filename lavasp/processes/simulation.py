@@ -12,8 +12,8 @@ _MOST_VALUES = 100_000_000
 
 
 def trials_per_run(network: Network, n_steps: int) -> int:
-    n_rungs = network.encoder.most_spikes_per_step
-    n_values = n_steps * (network.encoder.n_lines + len(network.neurons))
+    n_rungs = getattr(network.encoder, "n_rungs", 1)
+    n_values = n_steps * network.encoder.hold_steps * (network.encoder.n_lines + len(network.neurons))
     return max(1, min(_MOST_SYNAPSES // max(len(network.synapses) * n_rungs, 1), _MOST_VALUES // n_values))
 
 
@@ -24,6 +24,8 @@ def lava_raster(network: Network, lines: Trials) -> tuple[Trials, list[str]]:
         span = lines.span(first, first + size)
         packed, used = run_supervised("lavasp.processes.graph:simulate", network, span.padded())
         spikes = np.unpackbits(packed, axis=2).view(np.bool_)
-        blocks += [trial[:, :length] for trial, length in zip(spikes, span.lengths, strict=True)]
+        blocks += [
+            trial[:, :length] for trial, length in zip(spikes, span.lengths * network.encoder.hold_steps, strict=True)
+        ]
         models.update(used)
     return Trials.stack(blocks), sorted(models)

@@ -47,7 +47,7 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
     estimator : any scikit-learn estimator.
     search_space : each parameter's `Range`, tuple (low, high) or list of choices. lavasp's estimators,
         alone or at the end of a pipeline, bring a default.
-    method : "de", which is DE/rand/2/bin.
+    method : "de" for DE/rand/2/bin, or "abc" for the artificial bee colony.
     population, generations : their product is the number of candidates. None is the estimator's default, or 20.
     protocol : "cv" scores by cross-validation. "paper" uses the fitness of Weerasinghe et al., which
         includes test accuracy, so it also needs trials that it never sees: `unseen` in `fit`, or else
@@ -185,7 +185,7 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
         population, generations = self.population or population, self.generations or generations
         own = {name: self.estimator.get_params()[name] for name in space}
         start = point_of(space, own) if own_first else None
-        budget = Budget(population, generations, -self._goal(fitness), self.mutation, self.crossover, start)
+        budget = Budget(population, generations, -self._goal(fitness), self.mutation, self.crossover, start=start)
         tried: list[dict[str, Any]] = []
         scores: list[float] = []
         folds_run: list[int] = []

@@ -15,20 +15,24 @@ MOST_INPUTS = 32
 
 
 class SpikeSource(AbstractProcess):
-    """From (steps, copies, lines) counts: each copy's axon k spikes when line `line[k]` is above `rung[k]`."""
+    """From (steps, copies, lines) counts: each copy's axon k spikes when line `line[k]` is above `rung[k]`.
 
-    def __init__(self, counts: Array, line: Array, rung: Array) -> None:
-        super().__init__(counts=counts, line=line, rung=rung.astype(counts.dtype))
+    Without rungs, the counts themselves go out as graded spikes.
+    """
+
+    def __init__(self, counts: Array, line: Array, rung: Array | None) -> None:
+        super().__init__(counts=counts, line=line, rung=None if rung is None else rung.astype(counts.dtype))
         self.s_out = OutPort(shape=(counts.shape[1] * len(line),))
 
 
 @cpu_model(SpikeSource, "floating_pt", "fixed_pt")
 class SpikeSourceModel(PyLoihiProcessModel):
-    s_out = out_port(bool)
+    s_out = out_port(np.uint8)
 
     def run_spk(self) -> None:
-        counts = self.proc_params["counts"][self.time_step - 1]
-        self.s_out.send((counts.take(self.proc_params["line"], axis=1) > self.proc_params["rung"]).ravel())
+        counts = self.proc_params["counts"][self.time_step - 1].take(self.proc_params["line"], axis=1)
+        rung = self.proc_params["rung"]
+        self.s_out.send((counts if rung is None else counts > rung).ravel())
 
 
 class FileSink(AbstractProcess):

@@ -38,6 +38,13 @@ class RefractoryLIF(_Population):
     """
 
 
+class IzhikevichNeurons(_Population):
+    """`Izhikevich` neurons ("floating_pt") or `FixedIzhikevich` ones ("fixed_pt"), timed like `RefractoryLIF`.
+
+    `v` is the voltage above rest, and `recovery` is U as the voltage that it takes away in a step.
+    """
+
+
 class _PopulationModel(PyLoihiProcessModel):
     a_in: Any = None
     s_out: Any = None
@@ -77,4 +84,14 @@ class RefractoryLIFFloat(_FloatModel):
 
 @cpu_model(RefractoryLIF, "fixed_pt")
 class RefractoryLIFFixed(_FixedModel):
+    pass
+
+
+@cpu_model(IzhikevichNeurons, "floating_pt")
+class IzhikevichFloat(_FloatModel):
+    pass
+
+
+@cpu_model(IzhikevichNeurons, "fixed_pt")
+class IzhikevichFixed(_FixedModel):
     pass
