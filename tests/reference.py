@@ -87,3 +87,38 @@ def desnn(spikes, modulation, drift_up, drift_down):
         weights[new] = modulation**rank
         started, rank = started | new, rank + new.any()
     return weights
+
+
+def izhikevich_spike_steps(current_pa, step_ms, n_steps):
+    """The paper's equations in millivolts and picoamperes, by forward Euler in float64."""
+    v, u, steps = -60.0, 0.0, []
+    for step in range(n_steps):
+        v, u = (
+            v + step_ms * (0.7 * (v + 60) * (v + 40) - u + current_pa) / 100,
+            u + step_ms * 0.03 * (-2 * (v + 60) - u),
+        )
+        if v > 35:
+            v, u, steps = -50.0, u + 100, [*steps, step]
+    return steps
+
+
+def fixed_izhikevich_spike_steps(n, drives):
+    """`FixedIzhikevich`'s docstring in Python's unbounded integers, which would show a 32-bit overflow."""
+
+    def scale(a, b):
+        return (1 if a >= 0 else -1) * (abs(a) * b // 4096)
+
+    def saturate(a):
+        return max(1 - 2**23, min(a, 2**23 - 1))
+
+    x, u, steps = 0, 0, []
+    for step, drive in enumerate(drives):
+        current = 64 * int(np.floor(drive * 2.0**n.weight_exponent)) + int(n.bias[0])
+        x, u = (
+            saturate(x + scale((x >> 8) * ((x - n.threshold) >> 8) >> 6, n.curvature) - u + current),
+            u + ((scale(x, n.coupling) >> 8) - scale(u, n.recovery_rate) + 8 >> 4),
+        )
+        if x > n.peak:
+            x, u, steps = n.reset, u + n.jump, [*steps, step]
+        u = saturate(u)
+    return steps
