@@ -3,7 +3,16 @@
 import importlib
 import sys
 
-NAMES = ("stdp_speed", "stdp_accuracy", "classifier", "classifier_search", "ablation", "pca")
+NAMES = (
+    "stdp_speed",
+    "stdp_accuracy",
+    "classifier",
+    "classifier_search",
+    "ablation",
+    "pca",
+    "search_scale",
+    "deap_memory",
+)
 
 for name in sys.argv[1:] or NAMES:
     if name not in NAMES:

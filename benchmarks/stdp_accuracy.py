@@ -10,13 +10,11 @@ from benchmarks.common import print_table, wrist
 from lavasp.workflow.config import load_config
 
 
-def paper_search(X, y, unseen, seed):
+def paper_search(seed, **changes):
     search = load_config(Path(__file__).parents[1] / "configs" / "paper-wrist.yaml").search
     space = search.dimensions(None, set())
     settings = search.model_dump(include={"protocol", "population", "generations", "mutation", "crossover"})
-    return lavasp.EvolutionSearchCV(lavasp.STDPClassifier(), space, **settings, random_state=seed).fit(
-        X, y, None, unseen
-    )
+    return lavasp.EvolutionSearchCV(lavasp.STDPClassifier(), space, **settings | changes, random_state=seed)
 
 
 def scores(data, n_splits, fit):
@@ -36,20 +34,24 @@ def main():
     def fitting(**parameters):
         return lambda X, y, _, seed: lavasp.STDPClassifier(**parameters, random_state=seed).fit(X, y)
 
+    def honest_search(X, y, unseen, seed):
+        return paper_search(seed).fit(X, y, unseen=unseen)
+
     def default_search(X, y, _, seed):
         return lavasp.EvolutionSearchCV(lavasp.STDPClassifier(), random_state=seed).fit(X, y)
 
     # As in the paper, nothing is unseen here: the search gets all 60 trials, and its unseen score is ignored.
-    leaky = paper_search(data.X, data.y, (data.X, data.y), seed=0)
+    leaky = paper_search(seed=0).fit(data.X, data.y, unseen=(data.X, data.y))
     print(f"The paper's fitness on all 60 trials: {leaky.best_score_:.3f}, with {leaky.best_params_}\n")
     rows = [
         [
             "The paper's protocol: its winner, on splits of the searched trials",
             *scores(data, 30, fitting(**leaky.best_params_)),
         ],
-        ["The paper's search on the training trials; unseen test trials", *scores(data, 5, paper_search)],
+        ["The paper's search on the training trials; unseen test trials", *scores(data, 5, honest_search)],
         ["The default search on the training trials; unseen test trials", *scores(data, 10, default_search)],
         ["No search", *scores(data, 200, fitting())],
+        ['No search, `n_hidden="auto"`', *scores(data, 200, fitting(n_hidden="auto"))],
         ["No search and no STDP", *scores(data, 200, fitting(potentiation=0, depression=0))],
     ]
     print_table(["Method", "Splits", "Floating point", "Fixed point", "Standard error"], rows)

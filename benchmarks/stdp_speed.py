@@ -18,7 +18,9 @@ def in_brian(model, trials, n_train, seed):
     """Brian2's median CPU seconds for this fit, and the share of neurons whose spike counts equal ours."""
     lesson = _Lesson.of(trials, n_train, model.encoder_factor, model.n_hidden, seed)
     lines = encode(lesson.encoder, trials).padded()
-    run = brian_stdp.build(lines, lesson.order, lesson.initial_weights, model._neurons(lesson), model._rule(lesson))
+    run = brian_stdp.build(
+        lines, lesson.order, lesson.initial_weights, model._neurons(lesson, model.n_hidden), model._rule(lesson)
+    )
     runs = [run() for _ in range(9)]
     ours = model._learn(lesson)[1].counts.sum(axis=(0, 1))
     return statistics.median(seconds for seconds, _, _ in runs), float(np.mean(runs[0][2] == ours))

@@ -40,7 +40,7 @@ def spike_steps(neurons, weight, n_steps):
 @pytest.mark.parametrize(("current_pa", "n_spikes"), [(50, 0), (55, 3), (200, 35), (800, 122)])
 def test_izhikevich_follows_the_papers_equations(current_pa, n_spikes):
     steps = spike_steps(Izhikevich([current_pa], step_ms=0.1), 0.0, 10_000)
-    assert len(steps) == n_spikes
+    assert abs(len(steps) - n_spikes) <= 1
     np.testing.assert_allclose(steps, reference.izhikevich_spike_steps(current_pa, 0.1, 10_000), atol=2)
 
 

@@ -104,3 +104,13 @@ def test_misuse_is_named(demo):
         STDPClassifier(0).fit(demo.X, demo.y)
     with pytest.raises(InputError, match="fitted"):
         lavasp.deploy.quantise(STDPClassifier())
+
+
+def test_sizing_itself_grows_more_when_neurons_fire_less(demo):
+    lively, quiet = (
+        STDPClassifier("auto", target_rate=rate, random_state=0).fit(demo.X[:100, :, :128], demo.y[:100])
+        for rate in (0.04, 0.004)
+    )
+    assert 64 <= len(lively.network_.neurons) < len(quiet.network_.neurons)
+    assert quiet.health_["silent_share"] == 0
+    assert lively.score(demo.X[100:, :, :128], demo.y[100:]) > 0.7

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lavasp.engine.compiling import kernel
-from lavasp.engine.lanes import REGISTER_LANES, aligned_zeros, filled, loader, round_up, store, widen
+from lavasp.engine.lanes import REGISTER_LANES, aligned_zeros, filled, keep_rolled, loader, round_up, store, widen
 from lavasp.engine.neurons import BIAS, KEPT, Population, advance
 from lavasp.network.fields import Array
 
@@ -15,26 +15,32 @@ _NO_RASTER = np.zeros(0, np.bool_)
 
 def run_held(drive: Array, population: Population, n_steps: int, raster: Array = _NO_RASTER) -> Array:
     """Spike counts for a (rows, neurons) drive. Spikes also go to a (rows, neurons, steps) buffer, if given."""
-    shape = population.size, round_up(len(drive), _LANES)
-    by_neuron, counts = aligned_zeros(*shape, population.cells.dtype), aligned_zeros(*shape, np.int32)
+    by_neuron = aligned_zeros(population.size, round_up(len(drive), _LANES), population.cells.dtype)
     by_neuron[:, : len(drive)] = drive.T
-    _run(by_neuron, population, len(drive), n_steps, counts, raster)
-    return np.ascontiguousarray(counts[:, : len(drive)].T)
+    counts = np.zeros(drive.shape, np.int32)
+    _run(by_neuron, population, n_steps, np.zeros((1, _LANES), np.int32), counts, raster)
+    return counts
 
 
 @kernel
-def _run(drives: Array, population: Population, n_rows: int, n_steps: int, counts: Array, raster: Array) -> None:
+def _run(drives: Array, population: Population, n_steps: int, latest: Array, counts: Array, raster: Array) -> None:
     constants, cells, n_neurons = population
+    n_rows = len(counts)
     for neuron in range(n_neurons):
         kept, bias = cells[KEPT, neuron], cells[BIAS, neuron]
         for first in range(0, n_rows, _LANES):
-            drive, total = _load(drives, neuron, first), _load(counts, neuron, first)
+            drive, total = _load(drives, neuron, first), _load(latest, 0, 0)
             voltage = recovery = filled(drive, 0)
-            for step in range(n_steps):
-                voltage, recovery, fired = advance(constants, voltage, recovery, kept, bias, drive)
-                total = total + widen(fired, total)
-                if len(raster):
-                    store(counts, neuron, first, widen(fired, total))
-                    for row in range(first, min(first + _LANES, n_rows)):
-                        raster[(row * n_neurons + neuron) * n_steps + step] = counts[neuron, row]
-            store(counts, neuron, first, total)
+            # A raster is written between runs of one step, which keeps the inner loop free of branches.
+            run_steps = 1 if len(raster) else n_steps
+            for step in range(0, n_steps, run_steps):
+                total = filled(total, 0)
+                for _ in range(run_steps):
+                    keep_rolled()
+                    voltage, recovery, fired = advance(constants, voltage, recovery, kept, bias, drive)
+                    total = total + widen(fired, total)
+                store(latest, 0, 0, total)
+                for row in range(first, min(first + _LANES, n_rows)):
+                    counts[row, neuron] += latest[0, row - first]
+                    if len(raster):
+                        raster[(row * n_neurons + neuron) * n_steps + step] = latest[0, row - first]

@@ -3,7 +3,7 @@
 import functools
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from numbers import Integral
 from typing import Any, TypeVar
@@ -33,8 +33,25 @@ def map_threads(function: Callable[[Job], Result], jobs: Sequence[Job], n_jobs: 
     if n_threads <= 1:
         yield from map(function, jobs)
         return
-    with ThreadPoolExecutor(n_threads, initializer=lambda: setattr(_this_thread, "is_worker", True)) as pool:
+    with ThreadPoolExecutor(n_threads, initializer=mark_as_worker) as pool:
         yield from pool.map(function, jobs)
+
+
+def map_as_finished(
+    function: Callable[[Job], Result], jobs: Sequence[Job], n_jobs: int | None
+) -> Iterator[tuple[int, Result]]:
+    """Like `map_threads`, but each result comes as soon as it is ready, with its job's index."""
+    pool = ThreadPoolExecutor(thread_count(n_jobs), initializer=mark_as_worker)
+    try:
+        places = {pool.submit(function, job): index for index, job in enumerate(jobs)}
+        for future in as_completed(places):
+            yield places[future], future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def mark_as_worker() -> None:
+    _this_thread.is_worker = True
 
 
 _blas_lock = threading.Lock()

@@ -44,6 +44,12 @@ _IZHIKEVICH_THRESHOLD_PA = 2000
 # The share of a neuron's rate error that one act of homeostasis would cure in a linear neuron.
 _HOMEOSTASIS_STRENGTH = 0.4
 
+# n_hidden="auto": a neuron is pruned if it fires this many times more or less than its cohort's median, and
+# growth ends once enough neurons fire in nine training trials out of ten.
+_ACTIVITY_TOLERANCE = 4
+_ENOUGH_ANSWERING = 64
+_COHORT, _MOST_GROWN = 32, 512
+
 
 def fit_aer_encoder(trials: Trials, factor: float) -> ThresholdEncoder:
     """Equation 3 with one threshold per channel for all trials, so that amplitude stays visible.
@@ -90,7 +96,7 @@ class STDPClassifier(NetworkClassifier):
 
     Parameters
     ----------
-    n_hidden : neurons in the hidden layer.
+    n_hidden : neurons in the hidden layer, or "auto" to grow and prune it by how active they are.
     neuron : "lif" or "izhikevich", which takes a step as 1 ms and has no refractory period.
     threshold : their threshold in the paper's units, or "auto" to fit it to the input's spike rate.
     refractory_steps : steps after a spike in which a neuron is dead.
@@ -104,7 +110,7 @@ class STDPClassifier(NetworkClassifier):
     """
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "n_hidden": [whole(1, MOST_HIDDEN)],
+        "n_hidden": [whole(1, MOST_HIDDEN), StrOptions({"auto"})],
         "neuron": [StrOptions({"lif", "izhikevich"})],
         "threshold": [Interval(Real, 1e-6, 1e6, closed="both"), StrOptions({"auto"})],
         "refractory_steps": [whole(0, loihi.DEAD_STEPS_MAX)],
@@ -121,7 +127,7 @@ class STDPClassifier(NetworkClassifier):
 
     def __init__(
         self,
-        n_hidden: int = 111,
+        n_hidden: int | str = 111,
         *,
         neuron: str = "lif",
         threshold: float | str = "auto",
@@ -171,18 +177,18 @@ class STDPClassifier(NetworkClassifier):
             return _Lesson.of(trials, n_train, encoder_factor, n_hidden, seed)
 
         def predict(candidate: STDPClassifier) -> Array:
-            lesson = lesson_for(candidate.encoder_factor, max(candidate.n_hidden, 256))
+            lesson = lesson_for(candidate.encoder_factor, max(candidate._most_hidden, 256))
             weights = candidate._desnn_weights(candidate._learn(lesson)[1])
             return train_classes[desnn.nearest(weights[:n_train], weights[n_train:])]
 
         return predict
 
     def _fit(self, trials: Trials, classes: Array, class_indices: Array, recording: Recording) -> None:
-        lesson = _Lesson.of(trials, len(trials), self.encoder_factor, self.n_hidden, seed_of(self.random_state))
+        lesson = _Lesson.of(trials, len(trials), self.encoder_factor, self._most_hidden, seed_of(self.random_state))
         weights, activity = self._learn(lesson)
         prototypes = self._desnn_weights(activity)
         readout = DesnnReadout(classes, prototypes, class_indices, MODULATION, self.drift_up, self.drift_down)
-        neurons = self._neurons(lesson)
+        neurons = self._neurons(lesson, weights.shape[1])
         self.network_ = Network(lesson.encoder, Synapses.from_matrix(weights), neurons, readout, recording)
         self.health_ = {
             **firing_health(activity.spikes_per_step),
@@ -190,15 +196,44 @@ class STDPClassifier(NetworkClassifier):
             "input_firing_rate": lesson.spikes_per_step / lesson.encoder.n_lines,
         }
 
-    def _learn(self, lesson: _Lesson) -> tuple[Array, Activity]:
-        """One pass of STDP over the training trials, then all trials with frozen weights."""
-        population = population_of(self._neurons(lesson))
-        plastic = stdp.plastic_of(self._rule(lesson), lesson.initial_weights[:, : self.n_hidden])
-        stdp.learn(plastic, population, lesson.events, lesson.order)
-        return plastic.weights[:, : self.n_hidden], run_dense(plastic.weights, population, lesson.events, 1)
+    @property
+    def _most_hidden(self) -> int:
+        return _MOST_GROWN if isinstance(self.n_hidden, str) else self.n_hidden
 
-    def _neurons(self, lesson: _Lesson) -> Neurons:
-        return _hidden_layer(self.neuron, self.n_hidden, self._voltage_threshold(lesson), self.refractory_steps)
+    def _learn(self, lesson: _Lesson) -> tuple[Array, Activity]:
+        if isinstance(self.n_hidden, str):
+            return self._grow_and_prune(lesson)
+        return self._teach(lesson, lesson.initial_weights[:, : self.n_hidden])
+
+    def _teach(self, lesson: _Lesson, initial_weights: Array) -> tuple[Array, Activity]:
+        """One pass of STDP over the training trials, then all trials with frozen weights."""
+        count = initial_weights.shape[1]
+        population = population_of(self._neurons(lesson, count))
+        plastic = stdp.plastic_of(self._rule(lesson), initial_weights)
+        stdp.learn(plastic, population, lesson.events, lesson.order)
+        return plastic.weights[:, :count], run_dense(plastic.weights, population, lesson.events, 1)
+
+    def _grow_and_prune(self, lesson: _Lesson) -> tuple[Array, Activity]:
+        """Cohorts learn in turn and lose their inactive and over-active neurons, until enough answer each trial."""
+        n_train, weights, counts, first_steps = len(lesson.order), [], [], []
+        answering = np.zeros(n_train)
+        for first in range(0, _MOST_GROWN, _COHORT):
+            learnt, activity = self._teach(lesson, lesson.initial_weights[:, first : first + _COHORT])
+            in_training = activity.counts[:n_train, 0]
+            totals = in_training.sum(axis=0)
+            usual = np.median(totals[totals > 0]) if totals.any() else 0
+            kept = (totals >= usual / _ACTIVITY_TOLERANCE) & (totals <= usual * _ACTIVITY_TOLERANCE)
+            weights.append(learnt[:, kept])
+            counts.append(activity.counts[:, :, kept])
+            first_steps.append(activity.first_step[:, kept])
+            answering += (in_training[:, kept] > 0).sum(axis=1)
+            if np.quantile(answering, 0.1) >= _ENOUGH_ANSWERING:
+                break
+        joined = (np.ascontiguousarray(np.concatenate(parts, axis=-1)) for parts in (weights, counts, first_steps))
+        return next(joined), Activity(next(joined), next(joined), activity.lengths)
+
+    def _neurons(self, lesson: _Lesson, count: int) -> Neurons:
+        return _hidden_layer(self.neuron, count, self._voltage_threshold(lesson), self.refractory_steps)
 
     def _voltage_threshold(self, lesson: _Lesson) -> float:
         """The paper divides the drive by tau. Multiplying the threshold instead keeps its weights' unit."""

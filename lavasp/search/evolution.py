@@ -2,7 +2,10 @@
 
 import os
 import sys
+import time
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
@@ -21,14 +24,19 @@ from sklearn.utils.validation import check_is_fitted
 from lavasp.engine.threads import map_threads
 from lavasp.errors import InputError, unknown_name
 from lavasp.models.base import check_parameters, encode_labels, labels_of, seed_of, whole
-from lavasp.models.space import Dimension, as_space, parameters_at, point_of
+from lavasp.models.space import Dimension, as_space, point_of
 from lavasp.network.description import Network
 from lavasp.network.fields import Array
 from lavasp.optimisers import OPTIMISERS, Budget
 from lavasp.search import splits
-from lavasp.search.fitness import Fitness, best_by_margin, seeded, take
+from lavasp.search.fitness import Fitness, best_by_margin, digest, seeded, take
+from lavasp.search.journal import Journal, describe, open_journal
+from lavasp.search.trail import OutOfTime, Trail
+from lavasp.search.workers import workers_for
 
 _N_CHALLENGERS = 3
+# A resumed search may change these. The journal checks the seed itself.
+_FREE_TO_CHANGE = {"max_seconds", "n_jobs", "progress", "random_state"}
 SCORE_LABELS = {
     "cv": "cross-validation on the searched trials; optimistic, since it chose the winner",
     "paper": "the paper's fitness, half of which is accuracy on test splits that the search saw",
@@ -57,6 +65,7 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
     stop_at_score : end after the generation that reaches this. "auto" is 1 for accuracy; None never ends early.
     confirm : the estimator's own parameters are the first candidate, and stay the winner unless one of the
         best three beats them by a standard error on fresh folds. None does this for a default search space.
+    max_seconds : end the search after about this long, with the best so far.
     mutation, crossover : DE's F and CR.
     n_jobs : threads. None means every core. Results do not depend on it.
     progress : show a bar on standard error. None shows it in a terminal.
@@ -65,9 +74,11 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
     Attributes
     ----------
     best_estimator_, best_params_, best_index_, cv_results_ : as in `GridSearchCV`. A candidate is dropped
-        once it cannot beat its parent; its mean is then over the first `n_splits_run` folds.
+        once it cannot beat its parent; its mean is then over the first `n_splits_run` folds. One that
+        fails has the score NaN and an `error`.
     best_score_, best_score_label_ : the winner's fitness, and what kind of figure that is.
     unseen_score_ : the winner's score on trials that neither fitting nor the search saw, or None.
+    ended_by_ : "generations", "score", "time" or "interrupt".
     n_candidates_, n_splits_ : candidates tried, and fits in a candidate's fitness.
     """
 
@@ -77,6 +88,7 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
         "generations": [whole(1), None],
         "protocol": [StrOptions(set(SCORE_LABELS))],
         "stop_at_score": [Real, StrOptions({"auto"}), None],
+        "max_seconds": [Interval(Real, 0, None, closed="neither"), None],
         "mutation": [Interval(Real, 0, 2, closed="neither")],
         "crossover": [Interval(Real, 0, 1, closed="both")],
         "random_state": ["random_state"],
@@ -95,6 +107,7 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
         scoring: Any = None,
         stop_at_score: float | str | None = "auto",
         confirm: bool | None = None,
+        max_seconds: float | None = None,
         mutation: float = 0.5,
         crossover: float = 0.8,
         n_jobs: int | None = None,
@@ -111,6 +124,7 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
         self.scoring = scoring
         self.stop_at_score = stop_at_score
         self.confirm = confirm
+        self.max_seconds = max_seconds
         self.mutation = mutation
         self.crossover = crossover
         self.n_jobs = n_jobs
@@ -118,45 +132,77 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(
-        self, X: Any, y: Any = None, groups: Any = None, unseen: tuple[Any, Any] | None = None
+        self,
+        X: Any,
+        y: Any = None,
+        groups: Any = None,
+        unseen: tuple[Any, Any] | None = None,
+        *,
+        journal: str | os.PathLike[str] | None = None,
+        resume: bool = False,
+        scheduler: Any = None,
     ) -> "EvolutionSearchCV":
-        """No group is on both sides of a split. `unseen` = (X, y) is used for `unseen_score_` alone."""
+        """Search, then refit. Ctrl-C refits the best so far before it goes on its way.
+
+        groups : no group is on both sides of a split.
+        unseen : (X, y), used for `unseen_score_` alone.
+        journal, resume : a file that gets each candidate as it finishes, and whether to go on from what it holds.
+        scheduler : a Dask scheduler's address or a `distributed.Client`, in place of local threads.
+        """
         check_parameters(self)
-        space, rng = self._space(), np.random.default_rng(seed_of(self.random_state))
+        space, seed = self._space(), seed_of(self.random_state)
         if is_classifier(self.estimator):
             classes, indices = encode_labels(labels_of(X, y), len(X))
             y = classes[indices]
+        elif self.protocol == "paper":
+            raise InputError("The paper's protocol is for classifiers.")
         y, groups = (None if values is None else np.asarray(values) for values in (y, groups))
         if groups is not None and groups.shape != (len(X),):
             raise InputError(f"There are {len(X)} trials, but the groups have shape {groups.shape}.")
+        if journal is None:
+            return self._search(X, y, groups, unseen, space, seed, None, scheduler)
+        settings = {**self.get_params(deep=False), "search_space": space, "sets_aside": unseen is None}
+        identity = {name: describe(value) for name, value in settings.items() if name not in _FREE_TO_CHANGE}
+        identity |= {"data": digest(X), "labels": digest(y), "groups": digest(groups)}
+        with open_journal(journal) as stream:
+            opened = Journal(stream, identity, seed if isinstance(self.random_state, Integral) else None, seed, resume)
+            return self._search(X, y, groups, unseen, space, opened.seed, opened, scheduler)
 
-        searched = X, y
-        if self.protocol == "paper" and not is_classifier(self.estimator):
-            raise InputError("The paper's protocol is for classifiers.")
+    def _search(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any,
+        unseen: tuple[Any, Any] | None,
+        space: dict[str, Dimension],
+        seed: int,
+        journal: Journal | None,
+        scheduler: Any,
+    ) -> "EvolutionSearchCV":
+        rng, searched = np.random.default_rng(seed), (X, y)
         if self.protocol == "paper" and unseen is None:
             kept, aside = splits.hold_out(y, groups, splits.TEST_SHARE, splits.draw_seed(rng))
             searched, unseen = (take(X, kept), y[kept]), (take(X, aside), y[aside])
             groups = None if groups is None else groups[kept]
 
-        folds = self._folds(*searched, groups, rng)
+        def fresh_fitness() -> Fitness:
+            return Fitness(self.estimator, *searched, self._folds(*searched, groups, rng), self.scoring)
+
         confirms = self.search_space is None and self.protocol == "cv" if self.confirm is None else self.confirm
-        self._evolve(Fitness(self.estimator, *searched, folds, self.scoring), space, confirms, rng)
-        scores, tried = self.cv_results_["mean_test_score"], self.cv_results_["params"]
-        # Of equal scores the latest leads: it comes from the population that has evolved longest.
-        leaders = np.argsort(np.nan_to_num(scores, nan=-np.inf), kind="stable")[::-1][:_N_CHALLENGERS].tolist()
-        if confirms and scores[leaders[0]] > scores[0]:
-            fresh = Fitness(self.estimator, *searched, self._folds(*searched, groups, rng), self.scoring)
-            rescored = map_threads(lambda index: list(fresh.fold_scores(tried[index])), [0, *leaders], self.n_jobs)
-            leaders = [[0, *leaders][best_by_margin(np.array(list(rescored)), fresh.folds)]]
-        elif confirms:
-            leaders = [0]
-        self.best_index_ = leaders[0]
-        self.best_params_, self.best_score_ = tried[self.best_index_], float(scores[self.best_index_])
+        own = {name: self.estimator.get_params()[name] for name in space} if confirms else None
+        self._evolve(fresh_fitness(), space, own, journal, scheduler, rng)
+        self.best_index_ = self._choose(own, fresh_fitness)
+        self.best_params_ = self.cv_results_["params"][self.best_index_]
+        self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
+        self.best_score_label_ = SCORE_LABELS[self.protocol]
+
         winner = seeded(self.estimator, splits.draw_seed(rng), only_unset=True).set_params(**self.best_params_)
         self.best_estimator_ = winner.fit(*searched)
         self.unseen_score_ = None if unseen is None else self.score(*unseen)
         if searched[0] is not X:
             winner.fit(X, y)
+        if self.ended_by_ == "interrupt":
+            raise KeyboardInterrupt
         return self
 
     def _space(self) -> dict[str, Dimension]:
@@ -179,44 +225,55 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
             return splits.cross_validation_folds(y, groups, n_folds, rng)
         return splits.weighted(splits.k_fold(y, groups, n_folds, splits.draw_seed(rng)), 1, rng)
 
-    def _evolve(self, fitness: Fitness, space: dict[str, Dimension], own_first: bool, rng: np.random.Generator) -> None:
+    def _evolve(
+        self,
+        fitness: Fitness,
+        space: dict[str, Dimension],
+        own: dict[str, Any] | None,
+        journal: Journal | None,
+        scheduler: Any,
+        rng: np.random.Generator,
+    ) -> None:
         last_step = self.estimator[-1] if isinstance(self.estimator, Pipeline) else self.estimator
         population, generations = getattr(last_step, "default_search_budget", (20, 20))
         population, generations = self.population or population, self.generations or generations
-        own = {name: self.estimator.get_params()[name] for name in space}
-        start = point_of(space, own) if own_first else None
-        budget = Budget(population, generations, -self._goal(fitness), self.mutation, self.crossover, start=start)
-        tried: list[dict[str, Any]] = []
-        scores: list[float] = []
-        folds_run: list[int] = []
+        start, goal = own and point_of(space, own), self._goal(fitness)
+        budget = Budget(population, generations, -goal, self.mutation, self.crossover, start=start or None)
+        trail = Trail(space, own, journal, time.monotonic() + (self.max_seconds or np.inf))
         shown = sys.stderr.isatty() if self.progress is None else self.progress
         columns = *Progress.get_default_columns(), MofNCompleteColumn()
-        with Progress(*columns, console=Console(stderr=True), disable=not shown, redirect_stdout=False) as bar:
-            task = bar.add_task("Searching", total=population * generations)
+        bar = Progress(*columns, console=Console(stderr=True), disable=not shown, redirect_stdout=False)
+        task = bar.add_task("Searching", total=population * generations)
 
-            def objective(points: Array, to_beat: Array) -> Array:
-                candidates = [parameters_at(space, point) for point in points]
-                if own_first and not tried:
-                    candidates[0] = own
-                tried.extend(candidates)
-                jobs = list(zip(candidates, -to_beat, strict=True))
-                for outcome in map_threads(lambda job: fitness(*job), jobs, self.n_jobs):
-                    scores.append(outcome.score)
-                    folds_run.append(outcome.n_folds)
-                    bar.advance(task)
-                bar.update(task, description=f"Searching, best {max(scores):.3f}")
-                return -np.array(scores[-len(points) :])
+        def advance() -> None:
+            bar.update(task, advance=1, description=f"Searching, best {trail.best_score:.3f}")
 
-            OPTIMISERS[self.method](objective, len(space), budget, rng)
-        self.best_score_label_ = SCORE_LABELS[self.protocol]
-        self.n_candidates_, self.n_splits_ = len(tried), len(fitness.folds)
-        self.cv_results_: dict[str, Any] = {
-            "params": tried,
-            **{f"param_{name}": [candidate[name] for candidate in tried] for name in space},
-            "mean_test_score": np.array(scores),
-            "n_splits_run": np.array(folds_run),
-            "generation": np.arange(len(tried)) // population,
-        }
+        try:
+            with workers_for(fitness, self.n_jobs, scheduler) as workers, bar if shown else nullcontext():
+                objective = partial(trail.costs, workers=workers, on_candidate=advance)
+                OPTIMISERS[self.method](objective, len(space), budget, rng)
+            self.ended_by_ = "score" if trail.best_score >= goal else "generations"
+        except OutOfTime:
+            self.ended_by_ = "time"
+        except KeyboardInterrupt:
+            if trail.best_score == -np.inf:
+                raise
+            self.ended_by_ = "interrupt"
+        self.cv_results_: dict[str, Any] = trail.results(population)
+        self.n_candidates_, self.n_splits_ = len(trail), len(fitness.folds)
+
+    def _choose(self, own: dict[str, Any] | None, fresh_fitness: Callable[[], Fitness]) -> int:
+        scores, tried = np.nan_to_num(self.cv_results_["mean_test_score"], nan=-np.inf), self.cv_results_["params"]
+        # Of equal scores the latest leads: it comes from the population that has evolved longest.
+        ranking = np.argsort(scores, kind="stable")[::-1][:_N_CHALLENGERS].tolist()
+        if tried[0] is not own or scores[0] == -np.inf or self.ended_by_ == "interrupt":
+            return int(ranking[0])
+        contenders = [0, *(index for index in ranking if scores[index] > scores[0])]
+        if len(contenders) == 1:
+            return 0
+        fitness = fresh_fitness()
+        rescored = map_threads(lambda index: list(fitness.fold_scores(tried[index])), contenders, self.n_jobs)
+        return int(contenders[best_by_margin(np.array(list(rescored)), fitness.folds)])
 
     def _goal(self, fitness: Fitness) -> float:
         if isinstance(self.stop_at_score, str):

@@ -1,7 +1,9 @@
 """A candidate's fitness: its weighted score over the folds."""
 
+import hashlib
 import math
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +11,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.metrics import check_scoring
 from sklearn.utils import _safe_indexing
 
-from lavasp.models.base import NetworkEstimator, encode_labels
+from lavasp.models.base import NetworkClassifier, NetworkEstimator, encode_labels
 from lavasp.network.fields import Array
 from lavasp.network.trials import Trials, as_trials
 from lavasp.search.splits import Fold
@@ -35,8 +37,9 @@ def seeded(estimator: Any, seed: int, only_unset: bool = False) -> Any:
 
 
 class Outcome(NamedTuple):
-    score: float  # over the folds that were run
+    score: float | None  # over the folds that were run, or None for a candidate that failed
     n_folds: int
+    error: str | None = None
 
 
 class Fitness:
@@ -44,22 +47,34 @@ class Fitness:
         # Weighty folds first, since they show soonest that a candidate cannot win.
         self.estimator, self.folds = estimator, sorted(folds, key=lambda fold: -fold.weight)
         self.is_accuracy = is_classifier(estimator) and scoring in (None, "accuracy")
-        self._X = as_trials(X) if isinstance(estimator, NetworkEstimator) and y is not None else X
+        self._X = as_trials(X) if isinstance(estimator, NetworkClassifier) else X
         self._y, self._scorer = y, check_scoring(estimator, scoring)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_fold_scorers"}
+
+    @cached_property
+    def _fold_scorers(self) -> list[Callable[[Any], float]]:
+        """Made where they are used, so that a cluster is sent the data once and not once for each fold."""
         has_shortcut = (
-            hasattr(estimator, "fold_predictor")
+            hasattr(self.estimator, "fold_predictor")
             and self.is_accuracy
-            and self._X.values.nbytes * len(folds) <= _MOST_SHARED_BYTES
+            and self._X.values.nbytes * len(self.folds) <= _MOST_SHARED_BYTES
         )
-        self._fold_scorers = [(self._shortcut if has_shortcut else self._fit_and_score)(fold) for fold in self.folds]
+        return [(self._shortcut if has_shortcut else self._fit_and_score)(fold) for fold in self.folds]
 
     def __call__(self, parameters: dict[str, Any], to_beat: float = -math.inf) -> Outcome:
         """Stops at the fold after which even perfect scores could not reach `to_beat`."""
         total, weight, n_folds = 0.0, 0.0, 0
-        for fold, score in zip(self.folds, self.fold_scores(parameters), strict=True):
-            total, weight, n_folds = total + fold.weight * score, weight + fold.weight, n_folds + 1
-            if self.is_accuracy and total + (1 - weight) < to_beat - 1e-9:
-                break
+        try:
+            for fold, score in zip(self.folds, self.fold_scores(parameters), strict=True):
+                total, weight, n_folds = total + fold.weight * score, weight + fold.weight, n_folds + 1
+                if self.is_accuracy and total + (1 - weight) < to_beat - 1e-9:
+                    break
+        except Exception as error:
+            return Outcome(None, n_folds, f"{type(error).__name__}: {error}")
+        if not math.isfinite(total):
+            return Outcome(None, n_folds, f"its score is {total}")
         # Rounded, so that equal numbers of errors tie whichever folds they fell in.
         return Outcome(round(total / weight, 12), n_folds)
 
@@ -93,3 +108,15 @@ def best_by_margin(fold_scores: Array, folds: list[Fold]) -> int:
     overlap = np.mean([len(fold.test) / len(fold.train) for fold in folds])
     errors = gains.std(axis=1) * math.sqrt(1 / len(folds) + overlap)
     return int(np.argmax(gains.mean(axis=1) - errors))
+
+
+def digest(values: Any) -> str:
+    """A fingerprint of data, labels or groups."""
+    if hasattr(values, "ch_names") or (isinstance(values, list) and len({np.shape(item) for item in values}) > 1):
+        values = as_trials(values)
+    parts = [values.values, values.starts] if isinstance(values, Trials) else [np.asarray(values)]
+    hashed = hashlib.sha256()
+    for part in parts:
+        hashed.update(str(part.shape).encode())
+        hashed.update(np.ascontiguousarray(part).data if part.dtype.kind in "biuf" else str(part.tolist()).encode())
+    return hashed.hexdigest()

@@ -1,0 +1,120 @@
+"""The journal of a search: a header line, then one line of JSON for each candidate as it finishes.
+
+A search is a function of its seed and of the scores that it gets. So resuming is running it again with
+the journal's scores, and no optimiser's state is stored. docs/search.md specifies the format.
+"""
+
+import json
+import os
+import zlib
+from pathlib import Path
+from typing import IO, Any
+
+from lavasp.errors import InputError
+from lavasp.files import lock_or_refuse
+from lavasp.search.fitness import Outcome
+
+FORMAT_VERSION = 1
+
+
+class Journal:
+    """`identity` holds what the search depends on. A `seed` of None takes the journal's, or else `spare_seed`."""
+
+    def __init__(
+        self, stream: IO[bytes], identity: dict[str, str], seed: int | None, spare_seed: int, resume: bool
+    ) -> None:
+        self._stream, self._path = stream, stream.name
+        lock_or_refuse(stream, f"{self._path} is in use by another search.")
+        stream.seek(0)
+        content = stream.read()
+        if content and not resume:
+            raise InputError(f"{self._path} already exists. Resume it, or remove it to start again.")
+        # What follows the last line break was being written when the search was ended.
+        *lines, torn = content.split(b"\n")
+        if not lines and not b'{"journal_format"'.startswith(torn[:17]):
+            raise InputError(f"{self._path} is not a lavasp journal.")
+        self.seed = spare_seed if seed is None else seed
+        self._finished: dict[int, tuple[str, Outcome]] = {}
+        if lines:
+            self._read(lines, identity, seed)
+        stream.truncate(len(content) - len(torn))
+        if not lines:
+            self._append({"journal_format": FORMAT_VERSION, "seed": self.seed, "identity": identity})
+
+    def _read(self, lines: list[bytes], identity: dict[str, str], seed: int | None) -> None:
+        number = 1
+        try:
+            header = json.loads(lines[0])
+            version, self.seed = header["journal_format"], int(header["seed"])
+            is_newer = version > FORMAT_VERSION
+            changed = (
+                [] if is_newer else [name for name, was in header["identity"].items() if identity.get(name) != was]
+            )
+            for number, line in enumerate([] if is_newer else lines[1:], 2):  # noqa: B007
+                record = json.loads(line)
+                if record.pop("check") != _check(record):
+                    raise ValueError("its checksum is wrong")
+                outcome = Outcome(record["score"], record["folds"], record["error"])
+                self._finished[record["candidate"]] = record["parameters"], outcome
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+            raise InputError(f"{self._path} is damaged at line {number}: {error}") from error
+        if is_newer:
+            raise InputError(f"{self._path} has journal format {version}, which needs a newer lavasp.")
+        if changed := changed + ["seed"] * (seed not in (None, self.seed)):
+            raise InputError(
+                f"{self._path} is of another search, and cannot be resumed. What differs: {', '.join(changed)}."
+            )
+
+    def recall(self, candidate: int, parameters: dict[str, Any]) -> Outcome | None:
+        if candidate not in self._finished:
+            return None
+        recorded, outcome = self._finished[candidate]
+        if recorded != describe(parameters):
+            raise InputError(
+                f"Candidate {candidate} is not the one in {self._path}. Resume with the versions of lavasp, NumPy and "
+                "SciPy that began the search."
+            )
+        return outcome
+
+    def record(self, candidate: int, parameters: dict[str, Any], outcome: Outcome) -> None:
+        score, folds, error = outcome
+        record = {
+            "candidate": candidate,
+            "parameters": describe(parameters),
+            "score": score,
+            "folds": folds,
+            "error": error,
+        }
+        self._append({**record, "check": _check(record)})
+
+    def sync(self) -> None:
+        """Records survive the end of this process at once, and a power cut after this."""
+        os.fsync(self._stream.fileno())
+
+    def _append(self, record: dict[str, Any]) -> None:
+        line = json.dumps(record).encode() + b"\n"
+        while line:  # a full disk takes part of a line before it refuses the rest
+            line = line[self._stream.write(line) :]
+
+
+def open_journal(path: str | os.PathLike[str]) -> IO[bytes]:
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    return Path(path).open("a+b", buffering=0)
+
+
+def describe(value: Any) -> str:
+    """Text that is equal for equal settings in any process, which the repr of a function is not."""
+
+    def plain(other: Any) -> Any:
+        if hasattr(other, "tolist"):
+            return other.tolist()
+        name = getattr(other, "__qualname__", type(other).__qualname__)
+        if hasattr(other, "get_params") and not isinstance(other, type):
+            return [name, {key: item for key, item in other.get_params(deep=False).items() if key != "n_jobs"}]
+        return [name, {} if hasattr(other, "__qualname__") else getattr(other, "__dict__", {})]
+
+    return json.dumps(value, default=plain, skipkeys=True)
+
+
+def _check(record: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps(record).encode())
