@@ -1,6 +1,7 @@
 """Arguments and options that several commands take."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -10,3 +11,17 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace an earlier result.")
 model_argument = click.argument("model", type=FILE)
+
+
+def _data_options(_: click.Context, __: click.Parameter, settings: tuple[str, ...]) -> dict[str, Any]:
+    from lavasp.yaml_text import parse_yaml
+
+    if malformed := [setting for setting in settings if "=" not in setting]:
+        raise click.BadParameter(f"it takes KEY=VALUE, such as data.window_s=2, not '{malformed[0]}'.")
+    pairs = (setting.split("=", 1) for setting in settings)
+    return {key.strip().removeprefix("data."): parse_yaml(text, f"--set {key}") for key, text in pairs}
+
+
+data_settings_option = click.option(
+    "--set", "options", multiple=True, metavar="KEY=VALUE", callback=_data_options, help="Set a data option."
+)

@@ -2,7 +2,7 @@
 
 import csv
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import click
@@ -10,7 +10,17 @@ import click
 from lavasp.files import to_json
 
 # In the JSON, but too long or too dull for a terminal.
-_UNPRINTED = {"lavasp", "config", "test_indices", "firing_rates", "cells_compared", "compared_with"}
+_UNPRINTED = {
+    "lavasp",
+    "config",
+    "test_indices",
+    "firing_rates",
+    "cells_compared",
+    "compared_with",
+    "versions",
+    "data_path",
+    "scores",
+}
 
 
 def say(message: str) -> None:
@@ -23,9 +33,11 @@ def show(figures: dict[str, Any], as_json: bool) -> None:
 
 def _lines(figures: dict[str, Any], indent: str) -> Iterator[str]:
     for key, value in figures.items():
-        if key in _UNPRINTED or value is None:
+        if key in _UNPRINTED or value is None or (key == "notes" and not value):
             continue
-        if isinstance(value, dict) and (not indent or any(isinstance(item, dict) for item in value.values())):
+        if key == "notes":
+            yield from (f"{indent}note: {note}" for note in value)
+        elif isinstance(value, dict) and (not indent or any(isinstance(item, dict) for item in value.values())):
             yield f"{indent}{key}:"
             yield from _lines(value, indent + "  ")
         else:
@@ -41,10 +53,9 @@ def _text(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
-def write_predictions(labels: Any) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(["label"])
-    writer.writerows([spreadsheet_text(label)] for label in labels.tolist())
+def write_rows(rows: Iterable[Iterable[object]]) -> None:
+    csv.writer(sys.stdout, lineterminator="\n").writerows(map(spreadsheet_text, row) for row in rows)
+    sys.stdout.flush()
 
 
 def spreadsheet_text(cell: object) -> object:

@@ -47,7 +47,7 @@ def _run(
 @click.command()
 @_run_options
 def run(**options: Any) -> None:
-    """Optimise, test, quantise and prove. Alone, an offline demo."""
+    """Optimise, test, quantise, prove and report. Alone, an offline demo."""
     _run(deploy=True, **options)
 
 
@@ -56,3 +56,15 @@ def run(**options: Any) -> None:
 def optimise(**options: Any) -> None:
     """Search for a network and test it on unseen trials."""
     _run(deploy=False, **options)
+
+
+@click.command()
+@click.argument("folder", type=click.Path(exists=True, path_type=Path))
+@click.option("--data", help="Where the run's recordings are now, if they have moved.")
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Default: report.html in the folder.")
+@overwrite_option
+def report(folder: Path, data: str | None, out: Path | None, overwrite: bool) -> None:
+    """Write a run's results as one HTML page."""
+    from lavasp.workflow.reporting import report_on
+
+    click.echo(report_on(folder if folder.is_dir() else folder.parent, data, out, overwrite))

@@ -5,30 +5,12 @@ import re
 import numpy as np
 
 from lavasp.data.options import Options
+from lavasp.data.roles import role_of
 from lavasp.data.tables import Table
 from lavasp.errors import InputError, unknown_name
 
-_ROLES = {
-    # "T 7" or "t_3" could be an electrode.
-    "time": r"(?!t \d)(original|unix|lsl|host|device|system)? ?"
-    r"(t|times?|time ?stamps?|secs?|seconds?|ms|millis(econds)?|date ?(time)?|elapsed|zeit|temps|tiempo)([ :].*)?",
-    "index": r"(sample|row|frame|packet|package)s?( ?(index|idx|id|num(ber)?|no|nr|count(er)?))?"
-    r"|index|idx|id|counter|#|unnamed:? [01]",
-    "label": r"(class )?(labels?|class(es)?|targets?|conditions?|category|activity|gesture) ?(\d+|value|id|name|code)?",
-    "marker": r"(markers?|triggers?|trig|events?|stim(ulus|ulation)?|sti|status|annotations?)"
-    r" ?(\d+|channel|value ?(int)?|id|code|hardware)?",
-    "subject": r"(subject|subj|participant|patient|person|user|group) ?(id|no|number|name)?",
-    "session": r"(session|run|recording) ?(id|no|number|name)?",
-    "trial": r"(trial|epoch) ?(id|no|number|index)?",
-    "status": r"not used.*|battery ?(percent)?|interpolated|raw ?cq|marker ?(index|type)|event (date|duration)",
-}
 # Headsets put these before their electrodes' names, and other words before motion, quality and band power.
 _ELECTRODE_PREFIX = re.compile(r"eeg\.|exg channel ", re.IGNORECASE)
-
-
-def role_of(name: str) -> str | None:
-    plain = " ".join(re.sub(r"[_()\[\]./-]", " ", re.sub(r"(?i)^eeg\.", "", name)).lower().split())
-    return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, plain)), None)
 
 
 def columns_for(table: Table, *roles: str) -> list[str]:

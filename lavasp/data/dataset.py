@@ -10,6 +10,7 @@ from lavasp.errors import InputError
 from lavasp.network.fields import Array
 from lavasp.network.preprocessing import same_rate
 from lavasp.network.recording import channel_rows
+from lavasp.network.rows import as_rows
 from lavasp.network.trials import Trials, as_trials
 
 
@@ -59,7 +60,8 @@ class Dataset:
     @property
     def trials(self) -> Trials:
         """`X` with its channel names, sampling rate and way of reading, which a model saves and checks."""
-        return replace(as_trials(self.X, None if self.is_table else self.channels, self.sfreq), reading=self.reading)
+        trials = as_rows(self.X, self.channels) if self.is_table else as_trials(self.X, self.channels, self.sfreq)
+        return replace(trials, reading=self.reading)
 
     @property
     def labels(self) -> Array:

@@ -100,7 +100,9 @@ def _from_raw(mne: Any, raw: Any, path: Path, options: Options) -> Continuous:
         found = mne.find_events(raw, consecutive=True, shortest_event=1, mask=mask)
         events["markers"] = [Event(int(step) - raw.first_samp, 0, str(code)) for step, _, code in found]
     description = f"{FORMATS[path.suffix.lower()]} recording"
-    return Continuous(path, signals, options.rate_hz(rate_hz, path), names, description, events, bad, {}, notes, raw.first_samp)
+    return Continuous(
+        path, signals, options.rate_hz(rate_hz, path), names, description, events, bad, {}, notes, raw.first_samp
+    )
 
 
 def _stretches(marked: Array, least_steps: float, name: str) -> list[Event]:

@@ -14,7 +14,10 @@ MOST_UNPACKED_BYTES = 1 << 34
 MOST_ZIPPED_FILES = 200_000
 TEXT_SUFFIXES = {".csv", ".tsv", ".txt", ".tra", ".tes", ".data", ".train", ".test"}
 
-_STRAY = re.compile(r"\..*|__MACOSX|~\$.*|thumbs\.db|desktop\.ini|(readme|licen[cs]e|changes|sha256sums|md5sums|records)(\..*)?", re.IGNORECASE)
+_STRAY = re.compile(
+    r"\..*|__MACOSX|~\$.*|thumbs\.db|desktop\.ini|(readme|licen[cs]e|changes|sha256sums|md5sums|records)(\..*)?",
+    re.IGNORECASE,
+)
 
 
 def visible_files(folder: Path) -> list[Path]:

@@ -8,31 +8,27 @@ import numpy as np
 from lavasp.data.dataset import Dataset
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
+from lavasp.network.trials import BETWEEN_BLOCKS
 
 LEVELS = ("subject", "session", "recording", "block")
-# The group of windows that overlap two blocks. lavasp's splits use them on neither side.
-BETWEEN_BLOCKS = "between blocks"
 _MOST_BLOCKS = 10
 
 
-def grouped(data: Dataset, first_level: str | None = None) -> Dataset:
-    """Grouped by the widest level that can be split, which needs two classes that are each in two groups."""
-    levels = LEVELS[LEVELS.index(first_level or LEVELS[0]) :]
+def grouped(data: Dataset, first_level: str | None = None, narrow_if_needed: bool = False) -> Dataset:
+    """Grouped by the widest level that has two groups or, with `narrow_if_needed`, two for each of two classes."""
     if first_level and first_level not in (*data.origins, "block"):
         raise InputError(f"data.group_by is {first_level}, but the data does not say each trial's {first_level}.")
     data = replace(data, groups=None, grouped_by=None)
-    candidates = list(_candidates(data, levels))
-    for index, (level, groups) in enumerate(candidates):
+    candidates = list(_candidates(data, LEVELS[LEVELS.index(first_level or LEVELS[0]) :]))
+    for index, (level, groups) in enumerate(candidates, 1):
         n_groups = len(np.unique(groups))
         if n_groups == len(data) and level != "subject":
-            return data
-        if n_groups > 1 and (_separates(data.y, groups) or (level == "block" and index == len(candidates) - 1)):
+            break
+        if n_groups < 2 or (level == "recording" and n_groups == 2 and data.is_test is not None):
+            continue
+        may_narrow = index < len(candidates) if level == "block" else narrow_if_needed
+        if not may_narrow or _separates(data.y, groups):
             return replace(data, groups=groups, grouped_by=level)
-        if n_groups > 1 and level != "block":
-            data = data.noting(
-                f"Classes coincide with {level}s, so no {level} can be set aside: "
-                f"accuracy may come from telling {level}s apart."
-            )
     return data
 
 

@@ -43,8 +43,13 @@ def is_manifest(path: Path) -> bool:
     with path.open(encoding="utf-8-sig", errors="replace") as stream:
         lines = [line for line in stream.read(_MANIFEST_CHARACTERS).split("\n")[:8] if line[:1] not in "#%"]
     cells = [[cell.strip(' "') for cell in re.split(r"[,;\t|]", line)] for line in lines]
-    has_heading = any(_FILE_COLUMN.fullmatch(c) and c.lower() != "recording" for row in cells if len(row) > 1 for c in row)
-    return has_heading or sum(len(row) > 1 and bool(re.search(r"\.(csv|txt|tsv|edf|fif)$", row[0], re.I)) for row in cells) > 1
+    has_heading = any(
+        _FILE_COLUMN.fullmatch(c) and c.lower() != "recording" for row in cells if len(row) > 1 for c in row
+    )
+    return (
+        has_heading
+        or sum(len(row) > 1 and bool(re.search(r"\.(csv|txt|tsv|edf|fif)$", row[0], re.I)) for row in cells) > 1
+    )
 
 
 def read_manifest(path: Path, files: list[Path]) -> Listing:
@@ -78,7 +83,9 @@ def read_manifest(path: Path, files: list[Path]) -> Listing:
                 raise InputError(f"{path}, line {line}: the split must be train or test.")
     suffixes = {file.suffix.lower() for file in listed}
     unlisted = [file.name for file in files if file.suffix.lower() in suffixes and file not in listed and file != path]
-    notes = (f"Left out {len(unlisted)} files that {path.name} does not list, such as {unlisted[0]}.",) if unlisted else ()
+    notes = (
+        (f"Left out {len(unlisted)} files that {path.name} does not list, such as {unlisted[0]}.",) if unlisted else ()
+    )
     return Listing(list(listed), list(listed.values()), f"listed in {path.name}", None, notes)
 
 

@@ -47,8 +47,9 @@ def _load(path: str | os.PathLike[str], options: Options, repeat: Repeat | None)
     source = named.fetch_wrist() if path == "wrist" else Path(path).expanduser()
     if not source.exists():
         raise InputError(f"{source} does not exist.")
-    if source.is_file() and source.suffix.lower() == ".zip":
-        with folders.unpacked(source) as folder:
+    files = folders.visible_files(source) if source.is_dir() else [source]
+    if len(files) == 1 and files[0].suffix.lower() == ".zip":
+        with folders.unpacked(files[0]) as folder:
             return _read(folder, options, repeat)
     return _read(source, options, repeat)
 
@@ -146,7 +147,9 @@ def _placed(part: Dataset, known: Facts) -> Dataset:
     if "subject" in origins and "session" in origins:
         origins["session"] = _joined_text(origins["subject"], origins["session"])
     if not part.is_table:
-        origins["recording"] = _joined_text(known["file"], origins["recording"]) if "recording" in origins else known["file"]
+        origins["recording"] = (
+            _joined_text(known["file"], origins["recording"]) if "recording" in origins else known["file"]
+        )
     return replace(part, origins={}).with_origins(**origins)
 
 
@@ -181,7 +184,11 @@ def _with_classes(data: Dataset, options: Options) -> Dataset:
     y = as_labels(data.y) if data.y.dtype.kind == "U" else np.array(data.y)
     keep = y.astype(str) != deap.UNRATED if options.task == "stress" else np.ones(len(y), bool)
     if options.classes is not None:
-        given = options.classes if isinstance(options.classes, dict) else dict(zip(options.classes, options.classes, strict=True))
+        given = (
+            options.classes
+            if isinstance(options.classes, dict)
+            else dict(zip(options.classes, options.classes, strict=True))
+        )
         new_name = {str(old): new for old, new in given.items()}
         names = y.astype(str) if set(y.astype(str)) & set(new_name) else data.y.astype(str)
         keep &= np.isin(names, list(new_name))

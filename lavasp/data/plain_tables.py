@@ -4,10 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from lavasp.data.columns import columns_for, given_label_column, role_of, signal_columns
+from lavasp.data.columns import columns_for, given_label_column, signal_columns
 from lavasp.data.dataset import Dataset
 from lavasp.data.labels import as_labels
 from lavasp.data.options import Options
+from lavasp.data.roles import role_of
 from lavasp.data.tables import Table, read_table
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
@@ -40,7 +41,10 @@ def find_label_column(table: Table, options: Options) -> str | None:
     """The given column, or one named like a label, or one of text, or an outer one of a few whole numbers."""
     if options.label_column is not None:
         return given_label_column(table, options)
-    kept = {table.columns[one - 1] if isinstance(one, int) and 0 < one <= len(table.columns) else one for one in options.channels or ()}
+    kept = {
+        table.columns[one - 1] if isinstance(one, int) and 0 < one <= len(table.columns) else one
+        for one in options.channels or ()
+    }
     free = [name for name in signal_columns(table) if name not in kept]
     n_values = table.frame.nunique()
     few = [name for name in free if n_values[name] <= min(_MOST_CLASSES, len(table.frame) / 2)]
@@ -53,7 +57,9 @@ def find_label_column(table: Table, options: Options) -> str | None:
         and (n_values[name] < np.median(n_values) / 2 or name.lower() == "y")
     ]
     named = [name for name in table.columns if role_of(name) == "label" and name not in kept]
-    return next(iter([*named, *(name for name in reversed(free) if table.is_text(name) and name in few), *counted]), None)
+    return next(
+        iter([*named, *(name for name in reversed(free) if table.is_text(name) and name in few), *counted]), None
+    )
 
 
 def read_labels(path: Path, n_expected: int, of_what: str) -> Array:
@@ -68,7 +74,7 @@ def read_labels(path: Path, n_expected: int, of_what: str) -> Array:
         labels = table.labels(columns[0])
     if len(labels) != n_expected:
         raise InputError(
-            f"{path} has {len(labels)} labels, the last on line {table.frame.index[-1]}, "
+            f"{path} holds {len(labels)} labels, the last on line {table.frame.index[-1]}, "
             f"but there are {n_expected} {of_what}."
         )
     return labels

@@ -120,7 +120,9 @@ def _read_tables(tables: list[Any], is_wide: list[bool], facts: list[Facts], opt
             partners = [i for i in narrow if facts[i].get("is_test") == facts[index].get("is_test")]
             if len(partners) != 1 or len(narrow) != len(wide):
                 names = ", ".join(tables[i].path.name for i in narrow)
-                raise InputError(f"It is unclear which of the one-column files holds the labels of {table.path}: {names}.")
+                raise InputError(
+                    f"It is unclear which of the one-column files holds the labels of {table.path}: {names}."
+                )
             path = tables[partners[0]].path
             data = replace(data, y=read_labels(path, len(data), f"rows in {table.path.name}"))
             data = data.noting(f"Labels come from {path.name}.")

@@ -16,11 +16,13 @@ class Repeat:
 
     def options(self) -> Options:
         recording = self.recording
-        options = Options.checked({"layout": "signals", **(recording.reading or {})})
+        options = Options.checked(
+            {"layout": "signals" if recording.typical_steps else "table", **(recording.reading or {})}
+        )
         if recording.channels and not all(isinstance(one, int) for one in options.channels or [""]):
             options = options.changed(channels=list(recording.channels))
         if options.layout == "table":
-            return options if self.labelled or options.channels is None else options.changed(label_column=None)
+            return options if self.labelled or options.channels is None else options.changed(label_column=False)
         if steps := recording.preprocessing:
             options = options.changed(band_hz=(steps.low_hz, steps.high_hz), resample_hz=steps.resample_hz)
         # A file that gives no rate is taken to have that of training, unless training could take any.

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from lavasp.data.columns import columns_for, given_label_column, role_of, signal_columns, starts_with_clock
+from lavasp.data.columns import columns_for, given_label_column, signal_columns, starts_with_clock
 from lavasp.data.continuous import Continuous, Event, runs
 from lavasp.data.dataset import Dataset, stack_if_equal
 from lavasp.data.options import Options
+from lavasp.data.roles import role_of
 from lavasp.data.tables import Table
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
@@ -82,7 +83,9 @@ def _trials(
 
 def _event_column(table: Table, signals: list[str]) -> str | None:
     """The first label or marker column that holds anything, or else the only column of text."""
-    named = [name for name in columns_for(table, "label", "marker") if role_of(name) == "label" or _cells(table, name).any()]
+    named = [
+        name for name in columns_for(table, "label", "marker") if role_of(name) == "label" or _cells(table, name).any()
+    ]
     texts = [name for name in signals if table.is_text(name)]
     return named[0] if named else texts[0] if len(texts) == 1 else None
 
@@ -95,7 +98,10 @@ def _cells(table: Table, column: str) -> Array:
 
 def _events(table: Table, column: str, rate_hz: float | None) -> list[Event]:
     cells = _cells(table, column)
-    if 2 * np.count_nonzero(cells == "0") > len(cells) and np.median([n for f, n in runs(cells) if cells[f] != "0"] or [2]) < 2:
+    if (
+        2 * np.count_nonzero(cells == "0") > len(cells)
+        and np.median([n for f, n in runs(cells) if cells[f] != "0"] or [2]) < 2
+    ):
         cells[cells == "0"] = ""  # single rows among zeros are markers, whatever the column is called
     found = [(first, n_steps) for first, n_steps in runs(cells) if cells[first]]
     lengths = [n_steps for _, n_steps in found] or [0]

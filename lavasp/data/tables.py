@@ -20,7 +20,9 @@ _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 _MISSING = {"", "nan", "na", "n/a", "null", "none", "?", "inf", "-inf", "#n/a"}
 _BLANK_OR_COMMENT = re.compile(r"""[\s,;|"\x1a]*$|\s*(%|#(?!N/A)|"?sep=)""")
 # Among rows of nothing but text, only such a word tells a header from data.
-_HEADING = re.compile(r"(file|path|label|class|target|subject|session|group|split|y)[ _]?(s|es|name|id)?", re.IGNORECASE)
+_HEADING = re.compile(
+    r"(file|path|label|class|target|subject|session|group|split|y)[ _]?(s|es|name|id)?", re.IGNORECASE
+)
 _SAMPLED_LINES = 200
 _REPEAT_MARK = " (again)"
 MOST_TEXT_BYTES = 1 << 31

@@ -1,7 +1,7 @@
 """What the estimators share: a fitted network, saving it, and checking labels."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from numbers import Integral
 from typing import Any, ClassVar, TypeVar
 
@@ -19,6 +19,7 @@ from lavasp.network.fields import Array
 from lavasp.network.model_file import SavedModel, write_model
 from lavasp.network.recording import Recording
 from lavasp.network.trials import Trials, as_trials
+from lavasp.streaming import Stream
 
 Estimator = TypeVar("Estimator", bound="NetworkEstimator")
 Classifier = TypeVar("Classifier", bound="NetworkClassifier")
@@ -139,6 +140,21 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
 
     def predict(self, X: Any) -> Array:
         return self._simulator.predict(X, self.n_jobs)
+
+    def stream(
+        self,
+        chunks: Iterable[Any] = (),
+        *,
+        window_steps: int | None = None,
+        step_steps: int | None = None,
+        channels: Sequence[str] | None = None,
+        sfreq: float | None = None,
+    ) -> Stream:
+        """A label for each window of (channels, steps) chunks: iterate over the result, or `push` chunks to it.
+
+        Windows are as long as the training trials and do not overlap, unless set. `channels` names a chunk's rows.
+        """
+        return Stream(self._simulator.network, chunks, window_steps, step_steps, channels, sfreq)
 
     @property
     def classes_(self) -> Array:

@@ -11,6 +11,9 @@ from lavasp.errors import InputError
 from lavasp.network.fields import Array
 from lavasp.network.preprocessing import Preprocessing
 
+# The group of windows that overlap two blocks of a recording. lavasp's splits use them on neither side.
+BETWEEN_BLOCKS = "between blocks"
+
 
 @dataclass(frozen=True, eq=False)
 class Trials:

@@ -7,6 +7,7 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
+from lavasp.network.trials import BETWEEN_BLOCKS
 
 Split = tuple[Array, Array]
 
@@ -27,6 +28,9 @@ class Fold:
 
 def k_fold(y: Array, groups: Array | None, n_folds: int, seed: int) -> list[Split]:
     """Fewer folds than asked for where a class or the groups are too few."""
+    if groups is not None and groups.dtype.kind in "OU" and (is_between := groups == BETWEEN_BLOCKS).any():
+        used = np.flatnonzero(~is_between)
+        return [(used[train], used[test]) for train, test in k_fold(y[used], groups[used], n_folds, seed)]
     classes, sizes = np.unique(y, return_counts=True)
     if sizes.min() < 2:
         raise InputError(f"Class {classes[sizes.argmin()]} has one trial to split. Each class needs two or more.")
@@ -52,8 +56,9 @@ def hold_out(y: Array, groups: Array | None, test_share: float, seed: int) -> Sp
             raise InputError("No trial can be set aside for testing: every class has only one.")
         return np.flatnonzero(~is_test), np.flatnonzero(is_test)
     smaller_share = min(test_share, 1 - test_share)
-    for larger, smaller in k_fold(y, groups, round(1 / smaller_share), seed):
-        train, test = (larger, smaller) if test_share <= 0.5 else (smaller, larger)
+    splits = [pair if test_share <= 0.5 else pair[::-1] for pair in k_fold(y, groups, round(1 / smaller_share), seed)]
+    # A test side that lacks a class says nothing about that class, so it is the last resort.
+    for train, test in sorted(splits, key=lambda pair: -len(np.unique(y[pair[1]]))):
         if len(np.unique(y[train])) == len(np.unique(y)):
             return train, test
     raise InputError("No group can be set aside for testing without taking a whole class out of training.")

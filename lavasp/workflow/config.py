@@ -5,31 +5,24 @@ from pathlib import Path
 from typing import Any, Literal
 
 import pydantic
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
 import lavasp
 from lavasp.data.loading import NAMES
+from lavasp.data.options import Options
 from lavasp.errors import InputError, unknown_name
 from lavasp.files import read_text
 from lavasp.loading import ESTIMATORS
 from lavasp.models.space import Dimension, Range
+from lavasp.sections import Section, explain
 from lavasp.yaml_text import parse_yaml
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    @pydantic.model_validator(mode="before")
-    @classmethod
-    def _name_misspelt_keys(cls, given: Any) -> Any:
-        if isinstance(given, dict) and cls.model_config["extra"] == "forbid":
-            for key in given.keys() - cls.model_fields.keys():
-                raise ValueError(unknown_name("key", key, cls.model_fields))
-        return {} if given is None else given
-
-
-class DataSection(Section):
+class DataSection(Options):
     path: str = "demo"
+
+    def options(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"path"}, exclude_defaults=True)
 
 
 class ModelSection(Section):
@@ -63,7 +56,7 @@ class SearchSection(Section):
     """Keys that are left out take `EvolutionSearchCV`'s defaults."""
 
     enabled: bool = True
-    method: Literal["de"] = "de"
+    method: Literal["de", "abc"] = "de"
     protocol: Literal["cv", "paper"] = "cv"
     population: int | None = Field(default=None, ge=1)
     generations: int | None = Field(default=None, ge=1)
@@ -95,7 +88,7 @@ def _dimension(name: str, values: Any) -> Dimension:
     try:
         return Range(**RangeSection(**values).model_dump())
     except pydantic.ValidationError as error:
-        raise ValueError(f"{name}: {_explain(error)}") from error
+        raise ValueError(f"{name}: {explain(error)}") from error
 
 
 class EvaluationSection(Section):
@@ -103,7 +96,7 @@ class EvaluationSection(Section):
 
 
 class DeploySection(Section):
-    target: Literal["loihi1", "loihi2"] = "loihi2"
+    target: str = "loihi2"
 
 
 class Config(Section):
@@ -137,7 +130,7 @@ def load_config(path: Path | None, settings: Sequence[str] = (), data_path: str 
     try:
         config = Config.model_validate(tree)
     except pydantic.ValidationError as error:
-        raise InputError(f"{path or 'The config'}: {_explain(error)}") from error
+        raise InputError(f"{path or 'The config'}: {explain(error)}") from error
     if path and "path" not in config.data.model_fields_set:
         raise InputError(f"{path} names no data. Add data.path to it, or pass --data.")
     return config
@@ -150,12 +143,3 @@ def _assign(tree: dict[str, Any], dotted_key: str, value: Any) -> None:
             tree[section] = {}
         tree = tree[section]
     tree[last] = value
-
-
-def _explain(error: pydantic.ValidationError) -> str:
-    first = error.errors()[0]
-    message = first["msg"].removeprefix("Value error, ")
-    if first["type"] not in ("value_error", "missing"):
-        message += f", not {first['input']!r}"
-    place = ".".join(map(str, first["loc"][:2]))
-    return f"{place}: {message}" if place else message

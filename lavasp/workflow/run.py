@@ -1,23 +1,35 @@
 """optimise: set test trials aside, search, test the winner. run: that, then quantise and prove."""
 
+import dataclasses
 import itertools
+import platform
 import time
 from collections.abc import Callable
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from lavasp import __version__
 from lavasp.data.dataset import Dataset
-from lavasp.data.loading import load_dataset
+from lavasp.data.loading import NAMES, load_dataset
 from lavasp.deploy import quantise
+from lavasp.errors import InputError
 from lavasp.files import refuse_to_overwrite, write_json
+from lavasp.network.model_file import read_model, write_model
 from lavasp.search.evolution import EvolutionSearchCV
-from lavasp.search.splits import hold_out
-from lavasp.workflow.config import Config
+from lavasp.workflow.applying import BASELINE_KEY, figures
+from lavasp.workflow.baseline import Baseline
+from lavasp.workflow.config import Config, ModelSection
 from lavasp.workflow.evaluation import evaluate
+from lavasp.workflow.pca import compare_with_exact
+from lavasp.workflow.splitting import split
 from lavasp.workflow.stages import CHIP_FILE, check_in_lava
 
-MODEL_FILE, SUMMARY_FILE = "model.lavasp", "summary.json"
+MODEL_FILE, SUMMARY_FILE, REPORT_FILE = "model.lavasp", "summary.json", "report.html"
+_MOST_PROVED_ROWS = 256
+_PACKAGES = {"numpy", "scipy", "numba", "scikit-learn", "pandas", "mne", "lava-nc"}
 
 
 def unused_folder(config_path: Path | None, config: Config) -> Path:
@@ -36,21 +48,27 @@ def run(
     say: Callable[[str], None] = lambda _: None,
 ) -> dict[str, Any]:
     """Do the job, write its files to `out`, and give the summary. `say` hears of each stage."""
-    refuse_to_overwrite(out, [MODEL_FILE, SUMMARY_FILE, CHIP_FILE], overwrite)
-    data = load_dataset(config.data.path)
-    summary: dict[str, Any] = {"lavasp": __version__, "config": config.model_dump(), "data": data.facts()}
-    train_indices, test_indices = hold_out(data.labels, data.groups, config.evaluation.test_share, config.seed)
-    train, test = data.take(train_indices), data.take(test_indices)
-    summary["split"] = {"train_trials": len(train), "test_trials": len(test), "test_indices": test_indices}
-    say(f"Read {len(data)} trials ({data.description}); {len(test)} are set aside for testing.")
+    refuse_to_overwrite(out, [MODEL_FILE, SUMMARY_FILE, CHIP_FILE, REPORT_FILE], overwrite)
+    config, data = read_data(config)
+    train, test, account = split(data, config)
+    path = config.data.path
+    summary: dict[str, Any] = {
+        "lavasp": __version__,
+        "versions": _versions(),
+        "config": config.model_dump(),
+        "data_path": path if path in NAMES else str(Path(path).expanduser().resolve()),
+        "data": data.facts(),
+        "split": account,
+    }
+    unit = "rows" if data.is_table else "trials"
+    say(f"Read {len(data)} {unit} ({data.description}); {len(test)} are set aside for testing.")
     out.mkdir(parents=True, exist_ok=True)
 
     model = _fit(config, train, test, n_jobs, summary)
-    (out / CHIP_FILE).unlink(missing_ok=True)
-    model.save(out / MODEL_FILE)
+    for stale in (CHIP_FILE, REPORT_FILE):
+        (out / stale).unlink(missing_ok=True)
     summary["health"] = model.health_
-    summary["test"] = evaluate(test.labels, model.predict(test.trials))
-    summary["accuracy"] = {"float": summary["test"]["accuracy"]}
+    (_test_components if data.is_table else _test_classifier)(model, train, test, out / MODEL_FILE, summary)
     write_json(out / SUMMARY_FILE, summary)
     if not deploy:
         return summary
@@ -58,13 +76,64 @@ def run(
     chip = quantise(model, config.deploy.target, calibration=(train.trials, train.y))
     chip.save(out / CHIP_FILE)
     summary["quantisation"] = chip.report
-    summary["accuracy"]["fixed"] = evaluate(test.labels, chip.predict(test.trials))["accuracy"]
+    if data.is_table:
+        summary["pca"] |= compare_with_exact(model, train.X, test.X, test.y, {"fixed": chip})[0]
+    else:
+        summary["accuracy"]["fixed"] = evaluate(test.labels, chip.predict(test.trials))["accuracy"]
     say("Proving the quantised network in Lava.")
     try:
-        check_in_lava(chip.network_, test, summary)
+        check_in_lava(chip.network_, _for_proof(test), summary)
     finally:
+        from lavasp.report.page import write_page
+
         write_json(out / SUMMARY_FILE, summary)
+        write_page(out / REPORT_FILE, summary, model, train, test)
     return summary
+
+
+def read_data(config: Config) -> tuple[Config, Dataset]:
+    """The kind of model says how to read ambiguous files. Where the config names no kind, a table means PCA."""
+    options, kind = config.data.options(), config.model.kind
+    data = load_dataset(config.data.path, **({"layout": "table"} if kind == "pca" else {}) | options)
+    if data.is_table and not config.model.model_fields_set:
+        return config.model_copy(update={"model": ModelSection(kind="pca")}), data
+    if data.is_table and kind != "pca":
+        raise InputError(
+            f"{config.data.path} reads as a table, which only model.kind: pca takes. "
+            "If it holds signals, set data.sfreq_hz or data.layout: signals."
+        )
+    if kind == "pca" and not data.is_table:
+        raise InputError(f"model.kind: pca takes a table of rows and columns, but {config.data.path} holds signals.")
+    return config, data
+
+
+def _versions() -> dict[str, str]:
+    versions = {"lavasp": __version__, "python": platform.python_version()}
+    for name in sorted(_PACKAGES):
+        versions |= {name: found.version for found in metadata.distributions(name=name)}
+    return versions
+
+
+def _test_classifier(model: Any, train: Dataset, test: Dataset, path: Path, summary: dict[str, Any]) -> None:
+    model.save(path)
+    saved, rival = read_model(path), Baseline.fit(train.trials, train.labels)
+    write_model(path, dataclasses.replace(saved, attributes={**saved.attributes, BASELINE_KEY: vars(rival)}))
+    summary["test"] = figures(test, model.predict(test.trials), rival, test.trials)
+    summary["accuracy"] = {"float": summary["test"]["accuracy"]}
+
+
+def _test_components(model: Any, train: Dataset, test: Dataset, path: Path, summary: dict[str, Any]) -> None:
+    recording = dataclasses.replace(model.network_.recording, reading=train.reading)
+    model.network_ = dataclasses.replace(model.network_, recording=recording)
+    model.save(path)
+    summary["pca"] = compare_with_exact(model, train.X, test.X, test.y, {"float": model})[0]
+
+
+def _for_proof(test: Dataset) -> Dataset:
+    """A row is held for thousands of steps, so Lava gets rows spread over the table. Components have no accuracy."""
+    if not test.is_table:
+        return test
+    return dataclasses.replace(test, y=None).take(np.arange(0, len(test), -(-len(test) // _MOST_PROVED_ROWS)))
 
 
 def _fit(config: Config, train: Dataset, test: Dataset, n_jobs: int | None, summary: dict[str, Any]) -> Any:
@@ -78,7 +147,9 @@ def _fit(config: Config, train: Dataset, test: Dataset, n_jobs: int | None, summ
         estimator, space, **settings, cv=config.search.folds, n_jobs=n_jobs, random_state=config.seed
     )
     started = time.perf_counter()
-    search.fit(train.trials, train.y, train.groups, unseen=(test.trials, test.y))
+    y, test_y = (None, None) if train.is_table else (train.y, test.y)
+    search.fit(train.trials, y, train.groups, unseen=(test.trials, test_y))
+    scores = search.cv_results_["mean_test_score"].tolist()
     summary["search"] = {
         "method": search.method,
         "protocol": search.protocol,
@@ -89,5 +160,6 @@ def _fit(config: Config, train: Dataset, test: Dataset, n_jobs: int | None, summ
         "score_label": search.best_score_label_,
         "unseen_score": search.unseen_score_,
         "seconds": time.perf_counter() - started,
+        "scores": [score if np.isfinite(score) else None for score in scores],
     }
     return search.best_estimator_

@@ -1,0 +1,100 @@
+"""Rows of text that are still being written, such as standard input, as chunks of (channels, steps)."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+
+from lavasp.data.options import Options
+from lavasp.data.roles import role_of
+from lavasp.errors import InputError
+from lavasp.network.fields import Array
+
+_READ_BYTES = 1 << 18
+_MOST_LINE_CHARACTERS = 1 << 20
+_MOST_HEADER_LINES = 50
+_BLANK_OR_COMMENT = re.compile(r"""[\s,;|"\x1a]*$|\s*(%|#|"?sep=)""")
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+
+Line = tuple[int, str]
+
+
+def read_live(source: io.BufferedIOBase, options: Options, n_channels: int) -> Iterator[Array]:
+    """Each chunk is what has arrived so far, so that no decision waits for more input."""
+    batches, above = _batches(source), []
+    for batch in batches:
+        for index, (_, line) in enumerate(batch):
+            delimiter = next((mark for mark in "\t;|," if mark in line), " ")
+            cells = _cells(line, delimiter)
+            if 4 * sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= sum(map(bool, cells)):
+                # The top one of the full rows, since units come below names.
+                names = next(
+                    (row for row in (_cells(text, delimiter) for text in above) if len(row) == len(cells)), None
+                )
+                columns = _columns(names, len(cells), options, n_channels)
+                for lines in filter(None, chain([batch[index:]], batches)):
+                    yield _numbers(lines, delimiter, len(cells), columns)
+                return
+            above.append(line)
+            if len(above) > _MOST_HEADER_LINES:
+                raise InputError(f"The first {_MOST_HEADER_LINES} lines of the input hold no row of numbers.")
+
+
+def _batches(source: io.BufferedIOBase) -> Iterator[list[Line]]:
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")(), translate=True)
+    unfinished, n_lines, has_ended = "", 0, False
+    while not has_ended:
+        block = source.read1(_READ_BYTES)
+        has_ended = not block
+        try:
+            *lines, unfinished = (unfinished + decoder.decode(block, has_ended) + "\n" * has_ended).split("\n")
+        except UnicodeError as error:
+            raise InputError("The input is not UTF-8 text.") from error
+        if len(unfinished) > _MOST_LINE_CHARACTERS:
+            raise InputError(f"Line {n_lines + 1} of the input has more than {_MOST_LINE_CHARACTERS:,} characters.")
+        yield [(number, line) for number, line in enumerate(lines, n_lines + 1) if not _BLANK_OR_COMMENT.match(line)]
+        n_lines += len(lines)
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    if delimiter == " ":
+        return line.split()
+    row = next(
+        csv.reader([line[: csv.field_size_limit()].replace("\0", "")], delimiter=delimiter, skipinitialspace=True)
+    )
+    return [cell.strip() for cell in row]
+
+
+def _columns(names: list[str] | None, width: int, options: Options, n_channels: int) -> list[int]:
+    signals = [column for column in range(width) if names is None or (names[column] and role_of(names[column]) is None)]
+    rows, _ = options.pick(names and [names[column] for column in signals], len(signals), "The input")
+    if len(rows) != n_channels:
+        raise InputError(f"The input has {len(rows)} channels, but the model was trained on {n_channels}.")
+    return [signals[row] for row in rows]
+
+
+def _numbers(lines: list[Line], delimiter: str, width: int, columns: list[int]) -> Array:
+    texts = [line if delimiter == "," else line.replace(",", ".") for _, line in lines]
+    try:
+        if all((len(text.split()) if delimiter == " " else text.count(delimiter) + 1) == width for text in texts):
+            separator = None if delimiter == " " else delimiter
+            values = np.loadtxt(texts, delimiter=separator, usecols=columns, ndmin=2, quotechar='"', comments=None)
+            if np.isfinite(values).all():
+                return values.T
+    except ValueError:
+        pass  # the slow way below names the line
+    return np.array([_row(number, _cells(line, delimiter), width, columns) for number, line in lines]).T
+
+
+def _row(number: int, cells: list[str], width: int, columns: list[int]) -> list[float]:
+    if len(cells) != width:
+        raise InputError(f"The input, line {number}: {len(cells)} values, but the first row has {width}.")
+    for column in columns:
+        if not _NUMBER.fullmatch(cells[column]):
+            found = f"'{cells[column][:40]}'" if cells[column] else "a missing value"
+            raise InputError(f"The input, line {number}, column {column + 1}: {found} in place of a number.")
+    return [float(cells[column].replace(",", ".")) for column in columns]

@@ -1,0 +1,100 @@
+"""Decisions on a signal that arrives piece by piece. Each window is one trial, exactly as `predict` takes it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from lavasp.engine.encoding import amplitudes
+from lavasp.engine.inference import Simulator
+from lavasp.engine.readout import read_out
+from lavasp.errors import InputError
+from lavasp.network.description import Network
+from lavasp.network.fields import Array
+from lavasp.network.readouts import ClassReadout
+from lavasp.network.trials import as_trials
+
+MOST_WINDOW_STEPS = 1_000_000
+_MOST_BATCH_VALUES = 1 << 20
+
+
+class Stream:
+    """`push` chunks of (channels, steps), or iterate to get the labels of the `chunks` given.
+
+    Window k covers steps k * `step_steps` up to that plus `window_steps`, counted before any resampling.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        chunks: Iterable[Any] = (),
+        window_steps: int | None = None,
+        step_steps: int | None = None,
+        channels: Sequence[str] | None = None,
+        sfreq: float | None = None,
+    ) -> None:
+        if not isinstance(network.readout, ClassReadout):
+            raise InputError("Only a classifier can stream. This model takes the rows of a table: use predict.")
+        recording = network.recording
+        self.sfreq = sfreq or recording.input_hz
+        if window_steps is None:
+            ratio = self.sfreq / recording.sfreq_hz if self.sfreq and recording.sfreq_hz else 1
+            window_steps = round(recording.typical_steps * ratio)
+        step_steps = window_steps if step_steps is None else step_steps
+        for name, value, least in (("window", window_steps, 2), ("step", step_steps, 1)):
+            if not (isinstance(value, Integral) and least <= value <= MOST_WINDOW_STEPS):
+                raise InputError(f"The {name} must be {least} to {MOST_WINDOW_STEPS:,} whole steps, not {value!r}.")
+        self.window_steps, self.step_steps = int(window_steps), int(step_steps)
+        self._simulator, self._chunks, self._channels = Simulator.of(network), chunks, channels
+        self._no_labels = network.readout.classes[:0]
+        n_channels = network.encoder.n_channels if channels is None else len(channels)
+        # Room for a batch of windows, so that memory does not grow with a chunk's size or the overlap.
+        n_batched = max(_MOST_BATCH_VALUES // (n_channels * max(self.window_steps, self.step_steps)), 1)
+        self._buffer = np.zeros((n_channels, self.window_steps + (n_batched - 1) * self.step_steps))
+        self._n_held = 0  # below 0 while the steps between two windows pass
+        self._unit_is_checked = False
+        self._decide(self._buffer[None, :, : self.window_steps])  # a wrong rate or channel is refused at once
+
+    def __iter__(self) -> Iterator[Any]:
+        for chunk in self._chunks:
+            yield from self.push(chunk)
+
+    def push(self, chunk: Any) -> Array:
+        """The labels of the windows that this chunk completes. A 1-D chunk is one step."""
+        rest, buffer, labels = self._checked(chunk), self._buffer, [self._no_labels]
+        while rest.shape[1]:
+            n_taken = min(rest.shape[1], -self._n_held if self._n_held < 0 else buffer.shape[1] - self._n_held)
+            if self._n_held >= 0:
+                buffer[:, self._n_held : self._n_held + n_taken] = rest[:, :n_taken]
+            rest, self._n_held = rest[:, n_taken:], self._n_held + n_taken
+            if self._n_held >= self.window_steps:
+                windows = np.lib.stride_tricks.sliding_window_view(buffer[:, : self._n_held], self.window_steps, axis=1)
+                labels.append(self._decide(windows[:, :: self.step_steps].swapaxes(0, 1)))
+                n_done = len(labels[-1]) * self.step_steps
+                self._n_held -= n_done
+                if self._n_held > 0:
+                    buffer[:, : self._n_held] = buffer[:, n_done : n_done + self._n_held]
+        return np.concatenate(labels)
+
+    def _checked(self, chunk: Any) -> Array:
+        values, n_channels = np.asarray(chunk), len(self._buffer)
+        if values.ndim == 1:
+            values = values[None] if n_channels == 1 else values[:, None]
+        if values.ndim != 2 or len(values) != n_channels:
+            raise InputError(f"A chunk must have shape ({n_channels} channels, steps), but has {values.shape}.")
+        if values.dtype.kind not in "iuf" or not np.isfinite(values).all():
+            raise InputError("A chunk must hold real numbers, without NaN or infinity.")
+        if getattr(chunk, "preprocessing", None):
+            raise InputError("A stream takes samples as recorded, but this chunk is filtered or resampled already.")
+        return values
+
+    def _decide(self, windows: Array) -> Array:
+        simulator, network = self._simulator, self._simulator.network
+        trials = as_trials(np.array(windows, order="C"), self._channels, self.sfreq)
+        trials = network.recording.conform(trials, network.encoder.n_channels)
+        # Only at the start: a unit does not change on the way, and one artefact must not end a session.
+        if not self._unit_is_checked and (changes := amplitudes(trials)).size:
+            network.recording.check_amplitudes(changes)
+            self._unit_is_checked = True
+        return read_out(network.readout, simulator.activity(trials, 1))
