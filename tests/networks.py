@@ -29,7 +29,7 @@ def random_network(seed, *, dense=False, n_neurons=37, n_signals=5, bias=True, *
         )
     settings = {"threshold_mantissa": int(rng.integers(100, 900)), "bias_exponent": 1, **neuron_settings}
     neurons = FixedLif(rng.choice([0, 410, 4095], n_neurons), bias * rng.integers(-4095, 4096, n_neurons), **settings)
-    readout = DesnnReadout(np.array(["a", "b"]), rng.normal(size=(4, n_neurons)), np.arange(4) % 2, 0.8, 0.1, 0.01)
+    readout = DesnnReadout(np.array(["a", "b"]), rng.normal(size=(4, n_neurons)), np.arange(4) % 2, 0.8, 0.1, 0.01, 90)
     return Network(encoder, synapses, neurons, readout)
 
 

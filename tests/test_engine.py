@@ -140,7 +140,7 @@ def test_integer_stdp_follows_floating_point(pairing):
 def test_desnn_matches_step_by_step_drift(seed):
     rng = np.random.default_rng(seed)
     spikes = rng.random((6, 20, 30)) < rng.random((6, 20, 1)) ** 4
-    weights = desnn.desnn_weights(Activity.of(Trials.stack(spikes), 1), 0.8, 0.3, 0.02)
+    weights = desnn.desnn_weights(Activity.of(Trials.stack(spikes), 1), 0.8, 0.3, 0.02, 30)
     np.testing.assert_allclose(weights, [reference.desnn(trial, 0.8, 0.3, 0.02) for trial in spikes], atol=1e-12)
     distances = np.linalg.norm(weights[:2, None] - weights[2:], axis=2)
     assert desnn.nearest(weights[2:], weights[:2]).tolist() == distances.argmin(axis=1).tolist()

@@ -114,3 +114,8 @@ def test_sizing_itself_grows_more_when_neurons_fire_less(demo):
     assert 64 <= len(lively.network_.neurons) < len(quiet.network_.neurons)
     assert quiet.health_["silent_share"] == 0
     assert lively.score(demo.X[100:, :, :128], demo.y[100:]) > 0.7
+
+
+def test_a_trials_length_does_not_decide_its_class(demo):
+    model = STDPClassifier(random_state=0).fit(demo.X[:100, :, :100], demo.y[:100])
+    assert model.score(demo.X[100:], demo.y[100:]) > 0.75

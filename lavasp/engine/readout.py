@@ -17,7 +17,7 @@ def read_out(readout: Readout, activity: Activity) -> Array:
     if isinstance(readout, RateReadout):
         return _components(readout, activity.counts[:, 0])
     if isinstance(readout, DesnnReadout):
-        winners = readout.prototype_class[desnn.nearest(readout.prototypes, _desnn_weights(readout, activity))]
+        winners = readout.prototype_class[desnn.nearest(readout.prototypes, desnn.weights_for(readout, activity))]
     else:
         winners = ridge.logits(readout, activity).argmax(axis=1)
     labels: Array = readout.classes[winners]
@@ -27,14 +27,10 @@ def read_out(readout: Readout, activity: Activity) -> Array:
 def refit(readout: DesnnReadout | LinearReadout, activity: Activity, class_indices: Array) -> Readout:
     """A readout with the same settings, fitted on other activity."""
     if isinstance(readout, DesnnReadout):
-        return replace(readout, prototypes=_desnn_weights(readout, activity), prototype_class=class_indices)
+        return replace(readout, prototypes=desnn.weights_for(readout, activity), prototype_class=class_indices)
     targets = ridge.Targets.of(class_indices, readout.class_weights)
     features = ridge.Features.of(activity, targets)
     return ridge.fit_readout(readout.classes, features, targets, readout.penalty, readout.temperature)
-
-
-def _desnn_weights(readout: DesnnReadout, activity: Activity) -> Array:
-    return desnn.desnn_weights(activity, readout.modulation, readout.drift_up, readout.drift_down)
 
 
 def _components(readout: RateReadout, counts: Array) -> Array:

@@ -73,6 +73,7 @@ class _Lesson:
     order: Array
     spikes_per_step: float  # over all lines, in the training trials
     total_steps: int
+    median_steps: int
     initial_weights: Array
 
     @classmethod
@@ -88,7 +89,7 @@ class _Lesson:
         # channel's lines begin with one weight, as in JNeuCube: neurons then respond to amplitude.
         drawn = rng.standard_normal((n_hidden, trials.n_rows), np.float32) * np.float32(_INITIAL_WEIGHT_SD)
         weights = drawn.clip(-WEIGHT_BOUND, WEIGHT_BOUND).T.repeat(2, axis=0)
-        return cls(encoder, events, order, rate, train.total_steps, weights)
+        return cls(encoder, events, order, rate, train.total_steps, int(np.sort(train.lengths)[n_train // 2]), weights)
 
 
 class STDPClassifier(NetworkClassifier):
@@ -178,7 +179,7 @@ class STDPClassifier(NetworkClassifier):
 
         def predict(candidate: STDPClassifier) -> Array:
             lesson = lesson_for(candidate.encoder_factor, max(candidate._most_hidden, 256))
-            weights = candidate._desnn_weights(candidate._learn(lesson)[1])
+            weights = candidate._desnn_weights(lesson, candidate._learn(lesson)[1])
             return train_classes[desnn.nearest(weights[:n_train], weights[n_train:])]
 
         return predict
@@ -186,8 +187,10 @@ class STDPClassifier(NetworkClassifier):
     def _fit(self, trials: Trials, classes: Array, class_indices: Array, recording: Recording) -> None:
         lesson = _Lesson.of(trials, len(trials), self.encoder_factor, self._most_hidden, seed_of(self.random_state))
         weights, activity = self._learn(lesson)
-        prototypes = self._desnn_weights(activity)
-        readout = DesnnReadout(classes, prototypes, class_indices, MODULATION, self.drift_up, self.drift_down)
+        prototypes = self._desnn_weights(lesson, activity)
+        readout = DesnnReadout(
+            classes, prototypes, class_indices, MODULATION, self.drift_up, self.drift_down, lesson.median_steps
+        )
         neurons = self._neurons(lesson, weights.shape[1])
         self.network_ = Network(lesson.encoder, Synapses.from_matrix(weights), neurons, readout, recording)
         self.health_ = {
@@ -256,8 +259,8 @@ class STDPClassifier(NetworkClassifier):
             target_rate=self.target_rate or 0.0,
         )
 
-    def _desnn_weights(self, activity: Activity) -> Array:
-        return desnn.desnn_weights(activity, MODULATION, self.drift_up, self.drift_down)
+    def _desnn_weights(self, lesson: _Lesson, activity: Activity) -> Array:
+        return desnn.desnn_weights(activity, MODULATION, self.drift_up, self.drift_down, lesson.median_steps)
 
 
 @functools.lru_cache(maxsize=64)  # a candidate's folds share one layer

@@ -13,6 +13,8 @@ from lavasp.network.readouts import RateReadout, Readout
 from lavasp.network.recording import Recording
 from lavasp.network.synapses import Synapses
 
+_MOST_GRADED_PAIRS = 1 << 26  # of a line and a neuron, which the engine holds as a full matrix
+
 
 @dataclass(frozen=True, eq=False)
 class Network(Part):
@@ -37,6 +39,7 @@ class Network(Part):
         if isinstance(self.encoder, GradedEncoder):
             fits = isinstance(self.readout, RateReadout) and not synapses.delay_steps.any()
             self.require(fits, "graded input needs undelayed synapses and a rate readout")
+            self.require(self.encoder.n_lines * n_neurons <= _MOST_GRADED_PAIRS, "too many columns times neurons")
         has_integer_weights = synapses.weight.dtype == np.int32
         self.require(has_integer_weights == self.is_fixed_point, "weights and neurons differ in arithmetic")
         if isinstance(self.neurons, FixedNeurons):

@@ -27,10 +27,11 @@ class ClassReadout(Part):
 class DesnnReadout(ClassReadout):
     """deSNN (Kasabov et al. 2013). A neuron with n > 0 spikes in T steps, the first at step t1, weighs
 
-        modulation^rank + (n - 1) * drift_up - (T - t1 - n) * drift_down
+        modulation^rank + ((n - 1) * drift_up - (T - t1 - n) * drift_down) * trial_steps / T
 
     and a silent one 0. Ranks count from 0 and neurons that first fire in the same step share one.
     A trial takes the class of the nearest of `prototypes`, which are the training trials' weights.
+    `trial_steps` is their median length: the last factor keeps a trial's length from deciding its class.
     """
 
     prototypes: Array
@@ -38,6 +39,7 @@ class DesnnReadout(ClassReadout):
     modulation: float
     drift_up: float
     drift_down: float
+    trial_steps: int
 
     n_windows = 1
 
@@ -49,6 +51,7 @@ class DesnnReadout(ClassReadout):
         self.check_number("modulation", float, 0, 1)
         self.check_number("drift_up", float, 0)
         self.check_number("drift_down", float, 0)
+        self.check_number("trial_steps", int, 1, 1 << 31)
 
     @property
     def n_neurons(self) -> int:

@@ -18,7 +18,7 @@ def as_rows(X: Any, columns: Any = None) -> Trials:
     if columns is None and all(isinstance(name, str) for name in getattr(X, "columns", [0])):
         columns = X.columns
     try:
-        if np.iscomplexobj(X):
+        if np.asarray(X).dtype.kind == "c":
             raise TypeError("it holds complex ones")
         table = np.asarray(X, np.float64)
     except (TypeError, ValueError) as error:

@@ -46,8 +46,7 @@ class _ReadoutModel(PyLoihiProcessModel):
         decision = np.zeros(len(readout.classes), np.int32)
         if step == self.raster.shape[2] - 1:
             activity = Activity.of(Trials.stack(self.raster), n_windows=1)
-            settings = readout.modulation, readout.drift_up, readout.drift_down
-            weights = desnn.desnn_weights(activity, *settings, integer=self.integer)
+            weights = desnn.weights_for(readout, activity, self.integer)
             decision[readout.prototype_class[desnn.nearest(self.prototypes, weights)]] = 1
         self.s_out.send(decision)
 
