@@ -75,15 +75,15 @@ def _without_cells(values: Array) -> Array:
 
 def _from_arrays(arrays: Mapping[str, Array], path: Path, options: Options) -> Dataset:
     found: dict[str, Any] = {}
-    for role, names in _NAMES.items():
-        if keys := [name for name in names if name in arrays]:
+    for role, spellings in _NAMES.items():
+        if keys := [name for name in spellings if name in arrays]:
             found[role] = arrays[keys[0]]
     X = found.get("X", np.empty(0))
     if X.ndim not in (2, 3) or X.size == 0 or X.dtype.kind not in "biuf":
         raise InputError(f"{path} needs an array X of (trials, channels, steps). It holds: {', '.join(arrays)}.")
     y, groups, channels = (_flat(found[role]) if role in found else None for role in ("y", "groups", "channels"))
     if X.ndim == 3:
-        X = X.transpose([(options.axes or _AXES).index(axis) for axis in _AXES])
+        X = X.transpose([[*(options.axes or _AXES)].index(axis) for axis in _AXES])
     for name, values, axis in (("labels", y, 0), ("groups", groups, 0), ("channel names", channels, 1)):
         if values is not None and len(values) != X.shape[axis]:
             raise InputError(

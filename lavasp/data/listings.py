@@ -59,7 +59,8 @@ def read_manifest(path: Path, files: list[Path]) -> Listing:
     table = read_table(path)
     file_column = next((name for name in table.columns if _FILE_COLUMN.fullmatch(name)), table.columns[0])
     columns = {role: found[0] for role in ("label", "subject", "session") if (found := columns_for(table, role))}
-    columns |= {"is_test": name for name in table.columns if name.lower() in ("split", "set", "subset")}
+    if sides := [name for name in table.columns if name.lower() in ("split", "set", "subset")]:
+        columns["is_test"] = sides[0]
     others = [name for name in table.columns if name not in (file_column, *columns.values())]
     if "label" not in columns and len(others) == 1:
         columns["label"] = others[0]

@@ -25,7 +25,8 @@ Line = tuple[int, str]
 
 def read_live(source: io.BufferedIOBase, options: Options, n_channels: int) -> Iterator[Array]:
     """Each chunk is what has arrived so far, so that no decision waits for more input."""
-    batches, above = _batches(source), []
+    batches = _batches(source)
+    above: list[str] = []
     for batch in batches:
         for index, (_, line) in enumerate(batch):
             delimiter = next((mark for mark in "\t;|," if mark in line), " ")

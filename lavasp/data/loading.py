@@ -80,7 +80,7 @@ def _read(source: Path, options: Options, repeat: Repeat | None) -> Dataset:
         for one in content
     ]
     data = _assemble(items, options, repeat, label_note).noting(*listing.notes)
-    count = f"{len(files)} files" if len(files := {path for path, _, _ in items}) > 1 else ""
+    count = f"{n_files} files" if (n_files := len({path for path, _, _ in items})) > 1 else ""
     return replace(data, description=", ".join(filter(None, [data.description, count, listing.description])))
 
 
@@ -139,7 +139,7 @@ def _assemble(
 
 def _placed(part: Dataset, known: Facts) -> Dataset:
     """With its file's label and origins. Sessions and recordings get names that are unique in the whole set."""
-    origins = {name: known[name] for name in ("file", "subject", "session", "is_test") if name in known}
+    origins: Facts = {name: known[name] for name in ("file", "subject", "session", "is_test") if name in known}
     origins |= part.origins
     label = origins.pop("label", known.get("label"))
     if label is not None and (part.y is None or known.get("is_listed")):

@@ -110,7 +110,8 @@ def read_data(config: Config) -> tuple[Config, Dataset]:
 def _versions() -> dict[str, str]:
     versions = {"lavasp": __version__, "python": platform.python_version()}
     for name in sorted(_PACKAGES):
-        versions |= {name: found.version for found in metadata.distributions(name=name)}
+        if found := next(iter(metadata.distributions(name=name)), None):
+            versions[name] = found.version
     return versions
 
 

@@ -28,7 +28,10 @@ def config_text(data: Dataset, data_path: str, config_path: Path) -> str:
     if data.y is None and not data.is_table:
         remarks.append("No labels were found. Set pattern, such as '{subject}_{label}', or label_column.")
     given = {"path": data_path, **(data.reading or {})}
-    offered = {"channels": data.channels, "classes": list(facts["classes"] or ())[:_MOST_CLASSES_SHOWN]}
+    offered: dict[str, object] = {
+        "channels": data.channels,
+        "classes": list(facts["classes"] or ())[:_MOST_CLASSES_SHOWN],
+    }
     if data.sfreq:
         offered |= {"band_hz": [1, min(40, data.sfreq // 4)], "resample_hz": data.sfreq / 2}
     lines = [f"  {key}: {_yaml(value)}" for key, value in given.items()]
