@@ -116,7 +116,7 @@ def test_the_page_is_self_contained_and_text_stays_text(folder):
 
 
 def test_a_table_runs_as_pca(tmp_path):
-    table = np.random.default_rng(0).normal(size=(60, 4)).round(3) * [4, 3, 2, 1]
+    table = np.random.default_rng(0).uniform(size=(60, 4)).round(3) * [4, 3, 2, 1]
     path = write_rows(tmp_path / "t.csv", {**dict(zip("abcd", table.T, strict=True)), "kind": np.arange(60) % 3})
     lavasp_command("init", path, "--out", tmp_path / "c.yaml")
     lavasp_command("optimise", tmp_path / "c.yaml", "--out", tmp_path, "--set", "model.init=svd")

@@ -39,7 +39,7 @@ def _from_table(path: Path, rate_hz: float) -> list[Event]:
     from lavasp.data.tables import read_table
 
     table = read_table(path)
-    columns = {name.lower().removesuffix("_s").removesuffix(" (s)"): name for name in table.columns}
+    columns = {name.lower().removesuffix("_s").removesuffix(" (s)").replace(" ", "_"): name for name in table.columns}
     onset = next((key for key in ("onset", "sample") if key in columns), None)
     name = next((columns[key] for key in _NAME_COLUMNS if key in columns), None)
     if onset is None or name is None:

@@ -10,14 +10,13 @@ from itertools import chain
 import numpy as np
 
 from lavasp.data.options import Options
-from lavasp.data.roles import role_of
+from lavasp.data.roles import BLANK_OR_COMMENT, role_of
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
 
 _READ_BYTES = 1 << 18
 _MOST_LINE_CHARACTERS = 1 << 20
 _MOST_HEADER_LINES = 50
-_BLANK_OR_COMMENT = re.compile(r"""[\s,;|"\x1a]*$|\s*(%|#|"?sep=)""")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 
 Line = tuple[int, str]
@@ -31,12 +30,14 @@ def read_live(source: io.BufferedIOBase, options: Options, n_channels: int) -> I
         for index, (_, line) in enumerate(batch):
             delimiter = next((mark for mark in "\t;|," if mark in line), " ")
             cells = _cells(line, delimiter)
-            if 4 * sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= sum(map(bool, cells)):
-                # The top one of the full rows, since units come below names.
-                names = next(
-                    (row for row in (_cells(text, delimiter) for text in above) if len(row) == len(cells)), None
+            is_number = [bool(_NUMBER.fullmatch(cell)) for cell in cells]
+            if all(is_number) if delimiter == " " else sum(is_number) >= min(n_channels, 2):
+                # Rows of units repeat themselves, and titles are short.
+                rows = [_cells(text, delimiter) for text in above]
+                names = max(
+                    (row for row in rows if len(row) == len(cells)), key=lambda row: len(set(row)), default=None
                 )
-                columns = _columns(names, len(cells), options, n_channels)
+                columns = _columns(names, is_number, options, n_channels)
                 for lines in filter(None, chain([batch[index:]], batches)):
                     yield _numbers(lines, delimiter, len(cells), columns)
                 return
@@ -57,7 +58,7 @@ def _batches(source: io.BufferedIOBase) -> Iterator[list[Line]]:
             raise InputError("The input is not UTF-8 text.") from error
         if len(unfinished) > _MOST_LINE_CHARACTERS:
             raise InputError(f"Line {n_lines + 1} of the input has more than {_MOST_LINE_CHARACTERS:,} characters.")
-        yield [(number, line) for number, line in enumerate(lines, n_lines + 1) if not _BLANK_OR_COMMENT.match(line)]
+        yield [(number, line) for number, line in enumerate(lines, n_lines + 1) if not BLANK_OR_COMMENT.match(line)]
         n_lines += len(lines)
 
 
@@ -70,8 +71,12 @@ def _cells(line: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in row]
 
 
-def _columns(names: list[str] | None, width: int, options: Options, n_channels: int) -> list[int]:
-    signals = [column for column in range(width) if names is None or (names[column] and role_of(names[column]) is None)]
+def _columns(names: list[str] | None, is_number: list[bool], options: Options, n_channels: int) -> list[int]:
+    signals = [
+        column for column in range(len(is_number)) if not names or (names[column] and not role_of(names[column]))
+    ]
+    if names and len(signals) > n_channels:
+        signals = [column for column in signals if is_number[column]]
     rows, _ = options.pick(names and [names[column] for column in signals], len(signals), "The input")
     if len(rows) != n_channels:
         raise InputError(f"The input has {len(rows)} channels, but the model was trained on {n_channels}.")

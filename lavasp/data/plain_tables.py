@@ -57,9 +57,10 @@ def find_label_column(table: Table, options: Options) -> str | None:
         and (n_values[name] < np.median(n_values) / 2 or name.lower() == "y")
     ]
     named = [name for name in table.columns if role_of(name) == "label" and name not in kept]
-    return next(
-        iter([*named, *(name for name in reversed(free) if table.is_text(name) and name in few), *counted]), None
-    )
+    texts = [name for name in few if table.is_text(name) and n_values[name] > 1]
+    if len(texts) > 1 and not named:
+        raise InputError(f"{table.path}: any of {', '.join(texts)} could hold the labels. Set data.label_column.")
+    return next(iter([*named, *texts, *counted]), None)
 
 
 def read_labels(path: Path, n_expected: int, of_what: str) -> Array:

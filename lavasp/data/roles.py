@@ -1,7 +1,9 @@
-"""What a column's name says that it holds, where that is no signal."""
+"""What in a text file is no signal: comment lines, and columns whose names give them another role."""
 
 import re
 
+# A spreadsheet's error, such as #DIV/0!, and a first column named # are no comments.
+BLANK_OR_COMMENT = re.compile(r"""[\s,;|"\x1a]*$|\s*(%|#(?!N/A|[A-Z/0]+[!?]|#*[,;\t].*\w)|"?sep=)""")
 _ROLES = {
     # "T 7" or "t_3" could be an electrode.
     "time": r"(?!t \d)(original|unix|lsl|host|device|system)? ?"

@@ -36,6 +36,8 @@ def read_signals(table: Table, options: Options, clock_allowed: bool) -> Continu
     if label_column is None and options.label_column is None and table.has_header:
         label_column = _event_column(table, candidates)
     candidates = [name for name in candidates if name != label_column]
+    remarks = [name for name in candidates if table.has_header and table.is_text(name)]
+    candidates = [name for name in candidates if name not in remarks]
     if not candidates:
         raise InputError(f"{table.path} has no signal columns, only: {', '.join(table.columns)}.")
     names = [re.sub(r"^EEG\.", "", name) for name in candidates] if table.has_header else None
@@ -53,10 +55,11 @@ def read_signals(table: Table, options: Options, clock_allowed: bool) -> Continu
     if any(len(set(values)) > 1 for values in origins.values()):
         raise InputError(f"{table.path} holds more than one subject or session. Save each in a file of its own.")
     first = {role: values[0] for role, values in origins.items()}
+    notes = (f"Left out columns of text: {', '.join(remarks)}.",) if remarks else ()
     events_of = events.get("markers", [])
     if len(events_of) == 1 and events_of[0].n_steps == signals.shape[1]:  # one label throughout is the file's
         events, first = {}, {**first, "label": events_of[0].name}
-    return Continuous(table.path, signals, rate_hz, channels, "delimited text", events, gaps, first)
+    return Continuous(table.path, signals, rate_hz, channels, "delimited text", events, gaps, first, notes)
 
 
 def _trials(
@@ -92,7 +95,14 @@ def _event_column(table: Table, signals: list[str]) -> str | None:
 
 def _cells(table: Table, column: str) -> Array:
     """A column as text, with nothing where a marker column holds 0."""
-    cells = table.frame[column].fillna("").astype(str).str.strip().str.replace(r"^(-?\d+)\.0*$", r"\1", regex=True)
+    cells = (
+        table.frame[column]
+        .astype(object)
+        .fillna("")
+        .astype(str)
+        .str.strip()
+        .str.replace(r"^(-?\d+)\.0*$", r"\1", regex=True)
+    )
     return np.array((cells.replace("0", "") if role_of(column) == "marker" else cells).tolist(), object)
 
 

@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from lavasp.data.labels import as_labels
+from lavasp.data.roles import BLANK_OR_COMMENT
 from lavasp.errors import InputError
 from lavasp.files import read_text
 from lavasp.network.fields import Array
 
 _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 _MISSING = {"", "nan", "na", "n/a", "null", "none", "?", "inf", "-inf", "#n/a"}
-_BLANK_OR_COMMENT = re.compile(r"""[\s,;|"\x1a]*$|\s*(%|#(?!N/A)|"?sep=)""")
 # Among rows of nothing but text, only such a word tells a header from data.
 _HEADING = re.compile(
     r"(file|path|label|class|target|subject|session|group|split|y)[ _]?(s|es|name|id)?", re.IGNORECASE
@@ -77,8 +77,8 @@ class Table:
 def read_table(path: Path) -> Table:
     if path.stat().st_size > MOST_TEXT_BYTES:
         raise InputError(f"{path} is larger than {MOST_TEXT_BYTES >> 30} GiB of text. Save it as FIF, EDF or .npz.")
-    all_lines = read_text(path).split("\n")
-    line_numbers = [number for number, line in enumerate(all_lines, 1) if not _BLANK_OR_COMMENT.match(line)]
+    all_lines = read_text(path).replace("\N{MINUS SIGN}", "-").split("\n")
+    line_numbers = [number for number, line in enumerate(all_lines, 1) if not BLANK_OR_COMMENT.match(line)]
     lines = [all_lines[number - 1].strip(" ") for number in line_numbers]
     if not lines:
         raise InputError(f"{path} holds no rows.")
@@ -149,7 +149,8 @@ def _find_header(rows: list[list[str]]) -> tuple[int, list[str]]:
     body = [row for row in body if len(row) == width]
     numeric = [i for i in range(width) if 2 * sum(bool(_NUMBER.fullmatch(row[i])) for row in body) > len(body)]
     if not numeric:
-        return (1, rows[0]) if any(map(_HEADING.fullmatch, rows[0])) else (0, [])
+        headed = [i for i, row in enumerate(rows[:10]) if len(row) == width and any(map(_HEADING.fullmatch, row))]
+        return (headed[0] + 1, rows[headed[0]]) if headed else (0, [])
     # A row with any number in a numeric column is data, so that a typo is reported and not skipped as a title.
     first = next(
         index

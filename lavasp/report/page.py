@@ -75,7 +75,7 @@ def _classifier_panels(summary: dict[str, Any], model: Any, test: Dataset) -> It
     source, lag_steps = encoder.source[index], encoder.lag_steps[index]
     what = names[source] if source < len(names) else "a filtered mix of channels"
     what += f", as its change over {lag_steps} step{'s' * int(lag_steps > 1)}" if lag_steps else ""
-    caption = f"The input with most synapses in the first test trial: {what}."
+    caption = f"The first test trial, at the input with most synapses: {what}."
     yield Panel("Signal, spikes and reconstruction", caption, plots.signal(curves[0], curves[1], curves[2], rate_hz))
 
     classes, firsts = (values[:_MOST_RASTERS] for values in np.unique(test.labels, return_index=True))

@@ -131,7 +131,9 @@ def core_map(cores: Sequence[Mapping[str, Any]]) -> Figure:
     x, y = (np.array(places) + 0.4 * np.column_stack([turns % 2, turns // 2]) - 0.2 * (turns.max() > 0)).T
     axes = figure.add_subplot(xlabel="Mesh x", ylabel="Mesh y", xlim=(-0.6, max(x.max(), 7) + 0.6))
     axes.set_ylim(-0.6, max(y.max(), 3) + 0.6)
-    squares = axes.scatter(x, y, 130, [core["neurons"] for core in shown], "s", "Blues", vmin=0, edgecolors=GREY)
+    squares = axes.scatter(
+        x, y, 130, [core["neurons"] for core in shown], marker="s", cmap="Blues", vmin=0, edgecolors=GREY
+    )
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(integer=True))
     figure.colorbar(squares, label="Neurons")
