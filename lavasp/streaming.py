@@ -58,11 +58,16 @@ class Stream:
 
     def __iter__(self) -> Iterator[Any]:
         for chunk in self._chunks:
-            yield from self.push(chunk)
+            if len(labels := self.push(chunk)):
+                yield from labels
 
     def push(self, chunk: Any) -> Array:
         """The labels of the windows that this chunk completes. A 1-D chunk is one step."""
         rest, buffer, labels = self._checked(chunk), self._buffer, [self._no_labels]
+        if 0 <= self._n_held < self.window_steps - rest.shape[1]:  # most small chunks complete no window
+            buffer[:, self._n_held : self._n_held + rest.shape[1]] = rest
+            self._n_held += rest.shape[1]
+            return self._no_labels
         while rest.shape[1]:
             n_taken = min(rest.shape[1], -self._n_held if self._n_held < 0 else buffer.shape[1] - self._n_held)
             if self._n_held >= 0:
@@ -83,7 +88,7 @@ class Stream:
             values = values[None] if n_channels == 1 else values[:, None]
         if values.ndim != 2 or len(values) != n_channels:
             raise InputError(f"A chunk must have shape ({n_channels} channels, steps), but has {values.shape}.")
-        if values.dtype.kind not in "iuf" or not np.isfinite(values).all():
+        if values.dtype.kind not in "iuf" or np.count_nonzero(np.isfinite(values)) < values.size:
             raise InputError("A chunk must hold real numbers, without NaN or infinity.")
         if getattr(chunk, "preprocessing", None):
             raise InputError("A stream takes samples as recorded, but this chunk is filtered or resampled already.")

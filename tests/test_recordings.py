@@ -62,6 +62,8 @@ def test_markers_cut_trials_and_are_no_signal(tmp_path):
     assert (data.sfreq, data.y.tolist()) == (200, ["left", "right", "left"])
     np.testing.assert_array_equal(data.X[1], SIGNAL[[2, 0], 880:1100])
     assert "left out 1 of 4" in data.notes[0]
+    with pytest.raises(InputError, match="can choose from: 1, 2, 9"):
+        load_dataset(path, classes=["left"])
 
 
 def test_windows_stay_within_a_state_and_clear_of_gaps(tmp_path):

@@ -67,7 +67,10 @@ def known_rate(rate_hz: float | None, source: object) -> float:
 def settle_cutting(recordings: Sequence[Continuous], options: Options) -> tuple[Options, list[str]]:
     """Decide once for all recordings what the options leave open, and say what was decided."""
     if options.events == "auto":
-        options = options.changed(events=_event_source(recordings, options))
+        source = _event_source(recordings, options)
+        if source == "none":  # misspelt classes must not turn events into unlabelled windows
+            source = _event_source(recordings, options.changed(classes=None))
+        options = options.changed(events=source)
     if options.events == "none":
         longest_s = max(one.n_steps / one.sfreq_hz if one.sfreq_hz else 0 for one in recordings)
         if options.window_s or options.stop_s or longest_s <= LONGEST_WHOLE_TRIAL_S:

@@ -14,7 +14,8 @@ from lavasp.data.roles import BLANK_OR_COMMENT, role_of
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
 
-_READ_BYTES = 1 << 18
+_READ_BYTES = 1 << 21
+_LEAST_LINES_FOR_PANDAS = 400
 _MOST_LINE_CHARACTERS = 1 << 20
 _MOST_HEADER_LINES = 50
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
@@ -87,13 +88,23 @@ def _numbers(lines: list[Line], delimiter: str, width: int, columns: list[int]) 
     texts = [line if delimiter == "," else line.replace(",", ".") for _, line in lines]
     try:
         if all((len(text.split()) if delimiter == " " else text.count(delimiter) + 1) == width for text in texts):
-            separator = None if delimiter == " " else delimiter
-            values = np.loadtxt(texts, delimiter=separator, usecols=columns, ndmin=2, quotechar='"', comments=None)
+            values = _parsed(texts, delimiter, columns)
             if np.isfinite(values).all():
                 return values.T
     except ValueError:
         pass  # the slow way below names the line
     return np.array([_row(number, _cells(line, delimiter), width, columns) for number, line in lines]).T
+
+
+def _parsed(texts: list[str], delimiter: str, columns: list[int]) -> Array:
+    """pandas is twice as fast as NumPy on each line, but slow to start."""
+    if len(texts) < _LEAST_LINES_FOR_PANDAS or delimiter == " ":
+        return np.loadtxt(texts, delimiter=delimiter.strip(" ") or None, usecols=columns, ndmin=2, comments=None)
+    import pandas as pd
+
+    content = io.BytesIO("\n".join(texts).encode())
+    frame = pd.read_csv(content, sep=delimiter, header=None, usecols=columns, dtype=float, na_filter=False)
+    return np.asarray(frame[columns].to_numpy()).reshape(len(texts), len(columns))
 
 
 def _row(number: int, cells: list[str], width: int, columns: list[int]) -> list[float]:

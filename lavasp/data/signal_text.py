@@ -156,7 +156,7 @@ def _times_s(table: Table, clock_allowed: bool) -> Array | None:
             stamps = pd.to_datetime(cells, errors="coerce", format="ISO8601", utc=True)
             times, unit_s = (stamps - stamps.iloc[0]).dt.total_seconds().to_numpy(float), 1.0
         else:
-            times = pd.to_numeric(cells, errors="coerce").to_numpy(float)
+            times = table.numbers([column])[:, 0] if cells.count() else np.full(len(cells), np.nan)
             unit_s = _unit_s(column, times)
         if unit_s and len(times) > 1 and np.isfinite(times).all():
             return np.asarray((times - times[0]) * unit_s)
