@@ -1,5 +1,6 @@
 """SpikingClassifier with its default search, which sees training trials only. One seed."""
 
+import sys
 import time
 
 import numpy as np
@@ -15,6 +16,7 @@ def measure(X_train, y_train, X_test, y_test):
     seconds, _ = timed(lambda: search.fit(X_train, y_train), time.perf_counter)
     fitted = model.fit(X_train, y_train), search
     accuracies = [np.mean(lavasp.deploy.quantise(each).predict(X_test) == y_test) for each in fitted]
+    print(f"{X_train.shape}: {accuracies}, {seconds:.0f} s", file=sys.stderr)
     return *accuracies, float(search.best_index_ != 0), seconds
 
 

@@ -5,6 +5,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from lavasp import EvolutionSearchCV, InputError, Range, STDPClassifier
 from lavasp.optimisers import OPTIMISERS, Budget
@@ -110,3 +111,13 @@ def test_own_parameters_win_unless_clearly_beaten():
     )
     assert good.best_params_ == {"n_neighbors": 7}
     assert bad.cv_results_["params"][0] == {"n_neighbors": 120} != bad.best_params_
+
+
+def test_blas_keeps_to_one_thread_in_a_search_and_is_then_restored():
+    def blas_threads(*_):
+        return max(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+
+    with threadpool_limits(2):
+        search = EvolutionSearchCV(KNeighborsClassifier(), {"p": (1, 2)}, scoring=blas_threads, n_jobs=2, cv=2, **SMALL)
+        assert search.fit(*load_iris(return_X_y=True)).best_score_ == 1
+        assert blas_threads() == 2

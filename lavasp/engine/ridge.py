@@ -30,7 +30,9 @@ def rate_features(activity: Activity, dtype: type = np.float64) -> Array:
 
 def logits(readout: LinearReadout, activity: Activity) -> Array:
     features = rate_features(activity).reshape(len(activity.lengths), -1)
-    result: Array = features @ readout.weights.reshape(features.shape[1], -1) + readout.intercept
+    # Not BLAS, whose sums depend on a trial's place in the batch.
+    by_class = np.ascontiguousarray(readout.weights.reshape(features.shape[1], -1).T)
+    result: Array = np.einsum("tf,cf->tc", features, by_class) + readout.intercept
     return result
 
 

@@ -54,10 +54,6 @@ def mark_as_worker() -> None:
     _this_thread.is_worker = True
 
 
-_blas_lock = threading.Lock()
-_blas_limits: list[Any] = []
-
-
 @functools.cache
 def _blas() -> Any:
     import scipy.linalg  # noqa: F401 - SciPy has a BLAS of its own, which must be loaded to be found
@@ -68,12 +64,9 @@ def _blas() -> Any:
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """BLAS threads only spin on matrices this small, and would make sums depend on their number."""
-    with _blas_lock:
-        _blas_limits.append(_blas().limit(limits=1, user_api="blas"))
-    try:
+    """BLAS threads only spin on matrices this small, and would make sums depend on their number.
+
+    The limit is the whole process's, so code that fits models in threads must set it before it starts them.
+    """
+    with _blas().limit(limits=1, user_api="blas"):
         yield
-    finally:
-        # Whichever thread leaves last undoes the first limit, which holds the user's own setting.
-        with _blas_lock:
-            _blas_limits.pop().restore_original_limits()

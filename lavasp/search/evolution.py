@@ -21,7 +21,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from lavasp.engine.threads import map_threads
+from lavasp.engine.threads import map_threads, one_blas_thread
 from lavasp.errors import InputError, unknown_name
 from lavasp.models.base import check_parameters, encode_labels, labels_of, seed_of, whole
 from lavasp.models.space import Dimension, as_space, point_of
@@ -168,6 +168,7 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
             opened = Journal(stream, identity, seed if isinstance(self.random_state, Integral) else None, seed, resume)
             return self._search(X, y, groups, unseen, space, opened.seed, opened, scheduler)
 
+    @one_blas_thread()
     def _search(
         self,
         X: Any,

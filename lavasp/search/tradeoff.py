@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from lavasp.engine.threads import map_threads
+from lavasp.engine.threads import map_threads, one_blas_thread
 from lavasp.models.base import encode_labels, labels_of, seed_of
 from lavasp.models.spiking.classifier import SpikingClassifier
 from lavasp.network.trials import as_trials
 from lavasp.search.splits import N_FOLDS, Split, k_fold
 
 
+@one_blas_thread()
 def size_tradeoff(
     model: SpikingClassifier,
     X: Any,
