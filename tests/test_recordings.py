@@ -126,6 +126,17 @@ def test_trial_files_are_labelled_by_folder_name_or_manifest(tmp_path, name, opt
     assert found == truth
 
 
+def test_a_generated_eeglab_file(tmp_path):
+    pytest.importorskip("mne")
+    places = np.array([(name,) for name in electrodes()], [("labels", object)])
+    shared = {"nbchan": 3, "srate": 100.0, "xmin": 0.0, "chanlocs": places}
+    events = np.array([("a", 101.0, 0.0), ("b", 301.0, 0.0)], [(n, object) for n in ("type", "latency", "duration")])
+    savemat(tmp_path / "a.set", {"EEG": {**shared, "data": SIGNAL, "trials": 1, "pnts": 4000, "event": events}}, False)
+    data = load_dataset(tmp_path / "a.set")
+    assert data.y.tolist() == ["a", "b"]
+    np.testing.assert_allclose(data.X[1], SIGNAL[:, 300:500] * 1e-6)
+
+
 def test_mat_in_another_axis_order(tmp_path):
     X = SIGNAL[:, :200].reshape(3, 20, 10)
     savemat(tmp_path / "a.mat", {"data": X, "labels": np.arange(10.0) % 2, "fs": 50})

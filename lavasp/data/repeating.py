@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from lavasp.data.continuous import EVENT_SOURCES, Continuous
 from lavasp.data.dataset import Dataset
 from lavasp.data.options import Options
+from lavasp.errors import InputError
 from lavasp.network.recording import Recording
 
 
@@ -30,7 +31,13 @@ class Repeat:
 
     def cutting(self, recordings: Sequence[Continuous], options: Options) -> Options:
         """Cut by events if training was and there are any. Otherwise into windows as long as the model's trials."""
-        trained, rate_hz = self.recording, self.recording.sfreq_hz
+        trained, first = self.recording, recordings[0]
+        rate_hz = trained.sfreq_hz or first.sfreq_hz
+        if rate_hz is None and len(recordings) == 1 and first.n_steps >= 2 * trained.longest_steps > 0:
+            raise InputError(
+                f"{first.path} has {first.n_steps:,} rows, but training trials had up to {trained.longest_steps:,}. "
+                "For a label on each window of it, give it to lavasp stream."
+            )
         if not (rate_hz and trained.typical_steps):
             return options
         trial_s = trained.typical_steps / rate_hz

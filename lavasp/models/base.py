@@ -17,6 +17,7 @@ from lavasp.errors import InputError
 from lavasp.network.description import Network
 from lavasp.network.fields import Array
 from lavasp.network.model_file import SavedModel, write_model
+from lavasp.network.readouts import ClassReadout
 from lavasp.network.recording import Recording
 from lavasp.network.trials import Trials, as_trials
 from lavasp.streaming import Stream
@@ -158,7 +159,9 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
 
     @property
     def classes_(self) -> Array:
-        return self.network_.readout.classes
+        readout = self.network_.readout
+        assert isinstance(readout, ClassReadout)
+        return readout.classes
 
     def _fit(self, trials: Trials, classes: Array, class_indices: Array, recording: Recording) -> None:
         raise NotImplementedError

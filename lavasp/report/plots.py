@@ -24,6 +24,7 @@ STYLE = {
 BLUE, ORANGE, GREY = "#1f5fa8", "#d9730d", "#6b7280"
 _WIDE, _HALF = (10, 3.2), (4.9, 3.2)
 _MOST_NAMES = 40
+_MOST_EVENT_ROWS = 16
 _MOST_CHARACTERS = 24
 
 
@@ -58,7 +59,11 @@ def rasters(by_title: Mapping[Any, Array], sfreq_hz: float | None) -> Figure:
     for axes, (title, raster) in zip(panels, by_title.items(), strict=True):
         times, label = _time_axis(raster.shape[1] + 1, sfreq_hz)
         extent = 0, times[-1], -0.5, len(raster) - 0.5
-        axes.imshow(raster, cmap="Greys", vmin=0, vmax=1, aspect="auto", origin="lower", extent=extent)
+        if len(raster) <= _MOST_EVENT_ROWS:
+            rows = [times[:-1][spikes] for spikes in raster]
+            axes.eventplot(rows, lineoffsets=range(len(rows)), linelengths=0.8, linewidths=0.8, colors="black")
+        else:
+            axes.imshow(raster, cmap="Greys", vmin=0, vmax=1, aspect="auto", origin="lower", extent=extent)
         axes.set(title=_short(title), xlabel=label)
     panels[0].set_ylabel("Neuron")
     panels[0].yaxis.set_major_locator(MaxNLocator(integer=True))
