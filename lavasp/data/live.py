@@ -4,7 +4,9 @@ import codecs
 import csv
 import io
 import re
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 
 import numpy as np
@@ -15,6 +17,7 @@ from lavasp.errors import InputError
 from lavasp.network.fields import Array
 
 _READ_BYTES = 1 << 21
+_PIPE_BYTES = 1 << 20
 _LEAST_LINES_FOR_PANDAS = 400
 _MOST_LINE_CHARACTERS = 1 << 20
 _MOST_HEADER_LINES = 50
@@ -25,6 +28,7 @@ Line = tuple[int, str]
 
 def read_live(source: io.BufferedIOBase, options: Options, n_channels: int) -> Iterator[Array]:
     """Each chunk is what has arrived so far, so that no decision waits for more input."""
+    _widen_pipe(source)
     batches = _batches(source)
     above: list[str] = []
     for batch in batches:
@@ -45,6 +49,15 @@ def read_live(source: io.BufferedIOBase, options: Options, n_channels: int) -> I
             above.append(line)
             if len(above) > _MOST_HEADER_LINES:
                 raise InputError(f"The first {_MOST_HEADER_LINES} lines of the input hold no row of numbers.")
+
+
+def _widen_pipe(source: io.BufferedIOBase) -> None:
+    """A writer that is ahead can then hand over large blocks, which are quicker to parse."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # no pipe
+            fcntl.fcntl(source, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
 def _batches(source: io.BufferedIOBase) -> Iterator[list[Line]]:
