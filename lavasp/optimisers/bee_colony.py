@@ -25,7 +25,7 @@ def bee_colony(objective: Objective, n_dimensions: int, budget: Budget, rng: np.
 
 class _Colony:
     def __init__(self, objective: Objective, n_dimensions: int, budget: Budget, rng: np.random.Generator) -> None:
-        self._objective, self._rng, self._good_enough = objective, rng, budget.good_enough
+        self._objective, self._rng = objective, rng
         self._tries_left = budget.population * budget.generations
         self.sources = rng.random((budget.population // 2, n_dimensions))
         if budget.start is not None:
@@ -37,7 +37,7 @@ class _Colony:
 
     @property
     def may_go_on(self) -> bool:
-        return self._tries_left > 0 and self._best_cost > self._good_enough
+        return self._tries_left > 0
 
     def _try(self, points: Array, to_beat: Array) -> Array:
         costs = np.asarray(self._objective(points, to_beat), float)

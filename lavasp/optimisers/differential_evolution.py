@@ -26,9 +26,8 @@ def differential_evolution(objective: Objective, n_dimensions: int, budget: Budg
             failure.append(error)
             raise
 
-    def end_generation(intermediate_result: Any) -> bool:
+    def end_generation(intermediate_result: Any) -> None:
         to_beat[:] = intermediate_result.population_energies
-        return bool(intermediate_result.fun <= budget.good_enough)
 
     strata = rng.permuted(np.tile(np.arange(budget.population), (n_dimensions, 1)), axis=1).T
     try:

@@ -1,6 +1,5 @@
 """What every optimiser takes."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -15,11 +14,10 @@ Objective = Callable[[Array, Array], Array]
 
 @dataclass(frozen=True)
 class Budget:
-    """A search tries about `population` * `generations` points, or stops once a cost reaches `good_enough`."""
+    """A search tries about `population` * `generations` points. To end it sooner, the objective raises."""
 
     population: int
     generations: int
-    good_enough: float = -math.inf
     mutation: float = 0.5  # DE's F
     crossover: float = 0.8  # DE's CR
     abandonment_limit: int | None = None  # ABC's; None is food sources * dimensions

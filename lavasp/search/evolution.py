@@ -31,7 +31,7 @@ from lavasp.optimisers import OPTIMISERS, Budget
 from lavasp.search import splits
 from lavasp.search.fitness import Fitness, best_by_margin, digest, seeded, take
 from lavasp.search.journal import Journal, describe, open_journal
-from lavasp.search.trail import OutOfTime, Trail
+from lavasp.search.trail import SearchEnded, Trail
 from lavasp.search.workers import workers_for
 
 _N_CHALLENGERS = 3
@@ -238,9 +238,9 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
         last_step = self.estimator[-1] if isinstance(self.estimator, Pipeline) else self.estimator
         population, generations = getattr(last_step, "default_search_budget", (20, 20))
         population, generations = self.population or population, self.generations or generations
-        start, goal = own and point_of(space, own), self._goal(fitness)
-        budget = Budget(population, generations, -goal, self.mutation, self.crossover, start=start or None)
-        trail = Trail(space, own, journal, time.monotonic() + (self.max_seconds or np.inf))
+        start = point_of(space, own) if own else None
+        budget = Budget(population, generations, self.mutation, self.crossover, start=start)
+        trail = Trail(space, own, journal, time.monotonic() + (self.max_seconds or np.inf), self._goal(fitness))
         shown = sys.stderr.isatty() if self.progress is None else self.progress
         columns = *Progress.get_default_columns(), MofNCompleteColumn()
         bar = Progress(*columns, console=Console(stderr=True), disable=not shown, redirect_stdout=False)
@@ -253,9 +253,9 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
             with workers_for(fitness, self.n_jobs, scheduler) as workers, bar if shown else nullcontext():
                 objective = partial(trail.costs, workers=workers, on_candidate=advance)
                 OPTIMISERS[self.method](objective, len(space), budget, rng)
-            self.ended_by_ = "score" if trail.best_score >= goal else "generations"
-        except OutOfTime:
-            self.ended_by_ = "time"
+            self.ended_by_ = "generations"
+        except SearchEnded as reason:
+            self.ended_by_ = str(reason)
         except KeyboardInterrupt:
             if trail.best_score == -np.inf:
                 raise

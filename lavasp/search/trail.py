@@ -14,19 +14,24 @@ from lavasp.search.journal import Journal
 from lavasp.search.workers import Workers
 
 
-class OutOfTime(Exception):
-    """The time budget is spent."""
+class SearchEnded(Exception):
+    """Carries the reason: "score" or "time"."""
 
 
 class Trail:
     def __init__(
-        self, space: dict[str, Dimension], first: dict[str, Any] | None, journal: Journal | None, deadline: float
+        self,
+        space: dict[str, Dimension],
+        first: dict[str, Any] | None,
+        journal: Journal | None,
+        deadline: float,
+        goal: float,
     ) -> None:
         """`first` takes the place of the first point. `deadline` is on the clock of `time.monotonic`."""
         self._space, self._first, self._journal, self._deadline = space, first, journal, deadline
         self._parameters: list[dict[str, Any]] = []
         self._outcomes: dict[int, Outcome] = {}
-        self.best_score = -np.inf
+        self._goal, self.best_score = goal, -np.inf
 
     def __len__(self) -> int:
         return len(self._outcomes)
@@ -46,13 +51,15 @@ class Trail:
                 journal.record(waiting[place], self._parameters[waiting[place]], outcome)
             self._note(waiting[place], outcome, on_candidate)
             if time.monotonic() > self._deadline and self.best_score > -np.inf:
-                raise OutOfTime
+                raise SearchEnded("time")
         if journal and waiting:
             journal.sync()
         if self.best_score == -np.inf:
             raise InputError(
                 f"Every one of the first {len(self)} candidates failed. The first: {self._outcomes[0].error}"
             )
+        if self.best_score >= self._goal:
+            raise SearchEnded("score")
         return np.array([np.inf if (score := self._outcomes[index].score) is None else -score for index in batch])
 
     def _note(self, index: int, outcome: Outcome, on_candidate: Callable[[], None]) -> None:
