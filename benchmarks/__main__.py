@@ -12,6 +12,8 @@ NAMES = (
     "pca",
     "search_scale",
     "deap_memory",
+    "streaming",
+    "deployment",
 )
 
 for name in sys.argv[1:] or NAMES:

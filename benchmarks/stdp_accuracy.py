@@ -11,10 +11,8 @@ from lavasp.workflow.config import load_config
 
 
 def paper_search(seed, **changes):
-    search = load_config(Path(__file__).parents[1] / "configs" / "paper-wrist.yaml").search
-    space = search.dimensions(None, set())
-    settings = search.model_dump(include={"protocol", "population", "generations", "mutation", "crossover"})
-    return lavasp.EvolutionSearchCV(lavasp.STDPClassifier(), space, **settings | changes, random_state=seed)
+    config = load_config(Path(__file__).parents[1] / "configs" / "paper-wrist.yaml", [f"seed={seed}"])
+    return config.build_search(n_jobs=None).set_params(**changes)
 
 
 def scores(data, n_splits, fit):

@@ -49,11 +49,11 @@ def write_json(path: str | os.PathLike[str], value: Any) -> None:
         stream.write(to_json(value).encode() + b"\n")
 
 
-def lock_or_refuse(stream: IO[bytes], refusal: str) -> None:
+def lock_or_refuse(file: IO[bytes] | int, refusal: str) -> None:
     """Hold a file against other processes until it is closed. The lock ends with its holder, however that ends."""
     import fcntl
 
     try:
-        fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError as error:
         raise InputError(refusal) from error

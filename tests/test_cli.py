@@ -9,6 +9,8 @@ import lavasp
 from lavasp.cli.main import main
 from lavasp.deploy import proof
 from lavasp.processes import compat
+from lavasp.search.journal import Journal
+from lavasp.workflow.folder import RunOptions, claimed
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 QUICK = ["--set", "model.kind=stdp", "--set", "search.population=6", "--set", "search.generations=2"]
@@ -124,3 +126,29 @@ def test_bad_configs_get_one_clear_line(tmp_path, text, message):
     result = lavasp_command("run", tmp_path / "bad.yaml", "--out", tmp_path / "out", code=2)
     assert message in result.stderr
     assert (result.stderr.count("\n"), (tmp_path / "out").exists()) == (1, False)
+
+
+def test_ctrl_c_keeps_a_model_and_resume_finishes_the_run(npz, model, tmp_path, monkeypatch):
+    def interrupt(journal):
+        raise KeyboardInterrupt
+
+    command = "optimise", "--data", npz, "--out", tmp_path, *QUICK
+    with monkeypatch.context() as patch:
+        patch.setattr(Journal, "sync", interrupt)
+        assert "--resume" in lavasp_command(*command, code=130).stderr
+    assert json.loads((tmp_path / "summary.json").read_text())["search"]["candidates"] == 6
+    assert len(lavasp.load(tmp_path / "model.lavasp").classes_) == 3
+    assert "differs" in lavasp_command(*command, "--resume", "--seed", 5, code=2).stderr
+    with claimed(tmp_path, [], RunOptions(resume=True)):
+        assert "Another run" in lavasp_command(*command, "--resume", code=2).stderr
+    lavasp_command(*command, "--resume")
+    assert (tmp_path / "model.lavasp").read_bytes() == model.read_bytes()
+
+
+def test_study(npz, tmp_path):
+    printed = lavasp_command("study", "--data", npz, "--out", tmp_path, *QUICK, "--set", "search.folds=2", "--json")
+    sizes = [network["neurons"] for network in json.loads(printed.stdout).values()]
+    assert sizes == [int(factor * sizes[1] + 0.5) for factor in (0.5, 1, 1.5, 1)]
+    control = json.loads((tmp_path / "study.json").read_text())["networks"]["no STDP"]
+    assert (len(control["unseen"]["kappa"]), control["parameters"]["potentiation"]) == (30, 0)
+    assert ((tmp_path / "study.md").read_text().count("## Table"), len(list(tmp_path.glob("figure-*.png")))) == (3, 4)

@@ -11,7 +11,7 @@ from lavasp.cli import printing
 from lavasp.cli.applying import evaluate, predict, stream
 from lavasp.cli.deploying import deploy, simulate
 from lavasp.cli.options import data_settings_option, json_option, overwrite_option
-from lavasp.cli.running import optimise, report, run
+from lavasp.cli.running import optimise, report, run, study
 from lavasp.errors import InputError, LavaError, ProofError
 
 
@@ -39,7 +39,7 @@ def main() -> None:
     """From labelled recordings to a small spiking network, proven spike for spike in Lava."""
 
 
-for _command in (run, optimise, report, evaluate, predict, stream, simulate, deploy):
+for _command in (run, optimise, study, report, evaluate, predict, stream, simulate, deploy):
     main.add_command(_command)
 
 

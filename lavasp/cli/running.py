@@ -1,6 +1,7 @@
-"""The commands run and optimise."""
+"""The commands run, optimise, study and report."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ def _run_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change a config key."),
         click.option("--seed", type=int, help="In place of the config's seed."),
         click.option("--workers", type=click.IntRange(1), help="Threads. Default: every core."),
+        click.option("--scheduler", metavar="ADDRESS", help="Search on this Dask scheduler's workers."),
+        click.option("--resume", is_flag=True, help="Go on with the search that is in --out."),
         overwrite_option,
         json_option,
     ]):  # fmt: skip
@@ -25,7 +28,8 @@ def _run_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def _run(
+def _carry_out(
+    job: Callable[..., dict[str, Any]],
     config: Path | None,
     data: str | None,
     out: Path | None,
@@ -33,14 +37,16 @@ def _run(
     seed: int | None,
     workers: int | None,
     as_json: bool,
-    **options: bool,
+    **options: Any,
 ) -> None:
     from lavasp.workflow.config import load_config
-    from lavasp.workflow.run import run, unused_folder
+    from lavasp.workflow.folder import RunOptions, unused_folder
 
+    if options["resume"] and out is None:
+        raise click.UsageError("--resume needs --out, the folder of the run to resume.")
     loaded = load_config(config, settings if seed is None else (*settings, f"seed={seed}"), data)
-    out = out or unused_folder(config, loaded)
-    printing.show(run(loaded, out, n_jobs=workers, say=printing.say, **options), as_json)
+    out = out or unused_folder((config or Path(loaded.data.path)).stem or "run")
+    printing.show(job(loaded, out, RunOptions(n_jobs=workers, **options), printing.say), as_json)
     printing.say(f"Results are in {out}.")
 
 
@@ -48,14 +54,27 @@ def _run(
 @_run_options
 def run(**options: Any) -> None:
     """Optimise, test, quantise, prove and report. Alone, an offline demo."""
-    _run(deploy=True, **options)
+    from lavasp.workflow.run import run
+
+    _carry_out(run, **options)
 
 
 @click.command()
 @_run_options
 def optimise(**options: Any) -> None:
     """Search for a network and test it on unseen trials."""
-    _run(deploy=False, **options)
+    from lavasp.workflow.run import run
+
+    _carry_out(partial(run, deploy=False), **options)
+
+
+@click.command()
+@_run_options
+def study(**options: Any) -> None:
+    """Compare the searched STDP network with a smaller and a larger one."""
+    from lavasp.workflow.study import study
+
+    _carry_out(study, **options)
 
 
 @click.command()

@@ -161,9 +161,10 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
             raise InputError(f"There are {len(X)} trials, but the groups have shape {groups.shape}.")
         if journal is None:
             return self._search(X, y, groups, unseen, space, seed, None, scheduler)
-        settings = {**self.get_params(deep=False), "search_space": space, "sets_aside": unseen is None}
+        settings = {**self.get_params(deep=False), "search_space": space}
         identity = {name: describe(value) for name, value in settings.items() if name not in _FREE_TO_CHANGE}
         identity |= {"data": digest(X), "labels": digest(y), "groups": digest(groups)}
+        identity["unseen data"] = " ".join(map(digest, unseen or ()))
         with open_journal(journal) as stream:
             opened = Journal(stream, identity, seed if isinstance(self.random_state, Integral) else None, seed, resume)
             return self._search(X, y, groups, unseen, space, opened.seed, opened, scheduler)

@@ -14,6 +14,7 @@ from lavasp.errors import InputError, unknown_name
 from lavasp.files import read_text
 from lavasp.loading import ESTIMATORS
 from lavasp.models.space import Dimension, Range
+from lavasp.search.evolution import EvolutionSearchCV
 from lavasp.sections import Section, explain
 from lavasp.yaml_text import parse_yaml
 
@@ -64,6 +65,7 @@ class SearchSection(Section):
     mutation: float = Field(default=0.5, gt=0, lt=2)
     crossover: float = Field(default=0.8, ge=0, le=1)
     stop_at_score: float | Literal["auto"] | None = "auto"
+    max_seconds: float | None = Field(default=None, gt=0)
     space: dict[str, Any] | None = None
 
     @pydantic.field_validator("space")
@@ -106,6 +108,19 @@ class Config(Section):
     evaluation: EvaluationSection = EvaluationSection()
     deploy: DeploySection = DeploySection()
     seed: int = Field(default=0, ge=0, lt=1 << 32)
+
+    def build_model(self, n_jobs: int | None) -> Any:
+        return self.model.build(self.seed).set_params(n_jobs=n_jobs)
+
+    def build_search(self, n_jobs: int | None) -> EvolutionSearchCV | None:
+        """None where there is nothing to search."""
+        search, estimator = self.search, self.build_model(n_jobs)
+        space = search.dimensions(estimator, set(self.model.model_extra or ()))
+        if not (search.enabled and space):
+            return None
+        settings = search.model_dump(exclude={"enabled", "space", "folds"})
+        settings["confirm"] = search.space is None and search.protocol == "cv"
+        return EvolutionSearchCV(estimator, space, **settings, cv=search.folds, n_jobs=n_jobs, random_state=self.seed)
 
 
 def load_config(path: Path | None, settings: Sequence[str] = (), data_path: str | None = None) -> Config:

@@ -1,7 +1,6 @@
 """optimise: set test trials aside, search, test the winner. run: that, then quantise and prove."""
 
 import dataclasses
-import itertools
 import platform
 import time
 from collections.abc import Callable
@@ -16,39 +15,27 @@ from lavasp.data.dataset import Dataset
 from lavasp.data.loading import NAMES, load_dataset
 from lavasp.deploy import quantise
 from lavasp.errors import InputError
-from lavasp.files import refuse_to_overwrite, write_json
+from lavasp.files import write_json
 from lavasp.network.model_file import read_model, write_model
-from lavasp.search.evolution import EvolutionSearchCV
 from lavasp.workflow.applying import BASELINE_KEY, figures
 from lavasp.workflow.baseline import Baseline
 from lavasp.workflow.config import Config, ModelSection
 from lavasp.workflow.evaluation import evaluate
+from lavasp.workflow.folder import RunOptions, claimed
 from lavasp.workflow.pca import compare_with_exact
 from lavasp.workflow.splitting import split
 from lavasp.workflow.stages import CHIP_FILE, check_in_lava
 
 MODEL_FILE, SUMMARY_FILE, REPORT_FILE = "model.lavasp", "summary.json", "report.html"
+JOURNAL_FILE = "journal.jsonl"
 _MOST_PROVED_ROWS = 256
 _PACKAGES = {"numpy", "scipy", "numba", "scikit-learn", "pandas", "mne", "lava-nc"}
 
 
-def unused_folder(config_path: Path | None, config: Config) -> Path:
-    name = (config_path or Path(config.data.path)).stem or "run"
-    folders = (Path("runs", name if number == 1 else f"{name}-{number}") for number in itertools.count(1))
-    return next(folder for folder in folders if not folder.exists())
-
-
 def run(
-    config: Config,
-    out: Path,
-    *,
-    deploy: bool = True,
-    overwrite: bool = False,
-    n_jobs: int | None = None,
-    say: Callable[[str], None] = lambda _: None,
+    config: Config, out: Path, options: RunOptions, say: Callable[[str], None], deploy: bool = True
 ) -> dict[str, Any]:
     """Do the job, write its files to `out`, and give the summary. `say` hears of each stage."""
-    refuse_to_overwrite(out, [MODEL_FILE, SUMMARY_FILE, CHIP_FILE, REPORT_FILE], overwrite)
     config, data = read_data(config)
     train, test, account = split(data, config)
     path = config.data.path
@@ -62,21 +49,34 @@ def run(
     }
     unit = "rows" if data.is_table else "trials"
     say(f"Read {len(data)} {unit} ({data.description}); {len(test)} are set aside for testing.")
-    out.mkdir(parents=True, exist_ok=True)
+    with claimed(out, [MODEL_FILE, SUMMARY_FILE, CHIP_FILE, REPORT_FILE], options):
+        model = _fit(config, train, test, out, options, summary)
+        for stale in (CHIP_FILE, REPORT_FILE):
+            (out / stale).unlink(missing_ok=True)
+        summary["health"] = model.health_
+        (_test_components if data.is_table else _test_classifier)(model, train, test, out / MODEL_FILE, summary)
+        write_json(out / SUMMARY_FILE, summary)
+        if summary.get("search", {}).get("ended_by") == "interrupt":
+            say(f"The best model so far is in {out}. Go on with --out {out} --resume.")
+            raise KeyboardInterrupt
+        if deploy:
+            _deploy(config, model, train, test, out, summary, say)
+    return summary
 
-    model = _fit(config, train, test, n_jobs, summary)
-    for stale in (CHIP_FILE, REPORT_FILE):
-        (out / stale).unlink(missing_ok=True)
-    summary["health"] = model.health_
-    (_test_components if data.is_table else _test_classifier)(model, train, test, out / MODEL_FILE, summary)
-    write_json(out / SUMMARY_FILE, summary)
-    if not deploy:
-        return summary
 
+def _deploy(
+    config: Config,
+    model: Any,
+    train: Dataset,
+    test: Dataset,
+    out: Path,
+    summary: dict[str, Any],
+    say: Callable[[str], None],
+) -> None:
     chip = quantise(model, config.deploy.target, calibration=(train.trials, train.y))
     chip.save(out / CHIP_FILE)
     summary["quantisation"] = chip.report
-    if data.is_table:
+    if test.is_table:
         summary["pca"] |= compare_with_exact(model, train.X, test.X, test.y, {"fixed": chip})[0]
     else:
         summary["accuracy"]["fixed"] = evaluate(test.labels, chip.predict(test.trials))["accuracy"]
@@ -88,7 +88,6 @@ def run(
 
         write_json(out / SUMMARY_FILE, summary)
         write_page(out / REPORT_FILE, summary, model, train, test)
-    return summary
 
 
 def read_data(config: Config) -> tuple[Config, Dataset]:
@@ -137,24 +136,27 @@ def _for_proof(test: Dataset) -> Dataset:
     return dataclasses.replace(test, y=None).take(np.arange(0, len(test), -(-len(test) // _MOST_PROVED_ROWS)))
 
 
-def _fit(config: Config, train: Dataset, test: Dataset, n_jobs: int | None, summary: dict[str, Any]) -> Any:
-    estimator = config.model.build(config.seed).set_params(n_jobs=n_jobs)
-    space = config.search.dimensions(estimator, set(config.model.model_extra or ()))
-    if not (config.search.enabled and space):
-        return estimator.fit(train.trials, train.y)
-    settings = config.search.model_dump(exclude={"enabled", "space", "folds"})
-    settings["confirm"] = config.search.space is None and config.search.protocol == "cv"
-    search = EvolutionSearchCV(
-        estimator, space, **settings, cv=config.search.folds, n_jobs=n_jobs, random_state=config.seed
-    )
+def _fit(config: Config, train: Dataset, test: Dataset, out: Path, options: RunOptions, summary: dict[str, Any]) -> Any:
+    search = config.build_search(options.n_jobs)
+    if search is None:
+        if options.resume:
+            raise InputError("This config has no search, so there is nothing to resume.")
+        return config.build_model(options.n_jobs).fit(train.trials, train.y)
     started = time.perf_counter()
     y, test_y = (None, None) if train.is_table else (train.y, test.y)
-    search.fit(train.trials, y, train.groups, unseen=(test.trials, test_y))
+    where = {"journal": out / JOURNAL_FILE, "resume": options.resume, "scheduler": options.scheduler}
+    try:
+        search.fit(train.trials, y, train.groups, unseen=(test.trials, test_y), **where)
+    except KeyboardInterrupt:
+        if not hasattr(search, "unseen_score_"):  # it came before there was a model to keep
+            raise
     scores = search.cv_results_["mean_test_score"].tolist()
     summary["search"] = {
         "method": search.method,
         "protocol": search.protocol,
         "candidates": search.n_candidates_,
+        "failed_candidates": sum(map(bool, search.cv_results_["error"])),
+        "ended_by": search.ended_by_,
         "fits_per_candidate": search.n_splits_,
         "best": search.best_params_,
         "score": search.best_score_,
