@@ -2,14 +2,20 @@ PYTHON ?= python3
 VENV ?= .venv
 UV := $(shell command -v uv || echo .uv/bin/uv)
 RUN = UV_PROJECT_ENVIRONMENT=$(VENV) $(UV) run --no-sync
+LAVA = lava-nc==0.10.0 asteval==0.9.33 networkx==2.8.7
+BARE = --quiet --no-compile --no-deps --ignore-requires-python
 
-.PHONY: demo test lint bench constraints
+.PHONY: demo test proofs lint bench constraints
 
 demo: $(VENV)/.installed
 	$(RUN) lavasp run
 
 test: $(VENV)/.installed
 	$(RUN) pytest $(ARGS)
+
+# Each export, run in other people's programs. Some of them are GPL, so they get an environment of their own.
+proofs: .venv-proofs/.installed .venv-lava/.installed
+	LAVA_PYTHON=$(CURDIR)/.venv-lava/bin/python .venv-proofs/bin/python -m pytest proofs $(ARGS)
 
 lint: $(VENV)/.installed
 	$(RUN) ruff check .
@@ -32,6 +38,20 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(UV)
 .venv-bench/.installed: pyproject.toml | $(UV)
 	$(UV) venv --quiet --allow-existing --python $(PYTHON) .venv-bench
 	$(UV) pip install --quiet --python .venv-bench -e . --group bench
+	touch $@
+
+# With pip, which unlike uv heeds a machine's own source for the CPU build of PyTorch.
+.venv-proofs/.installed: pyproject.toml proofs/requirements.txt proofs/requirements-no-deps.txt
+	$(PYTHON) -m venv .venv-proofs
+	.venv-proofs/bin/pip install --quiet --no-compile -r proofs/requirements.txt -e .
+	.venv-proofs/bin/pip install $(BARE) $(LAVA) -r proofs/requirements-no-deps.txt
+	touch $@
+
+# Nothing but Lava and what it needs, to run bundles in.
+.venv-lava/.installed:
+	$(PYTHON) -m venv .venv-lava
+	.venv-lava/bin/pip install --quiet --no-compile "numpy<2" scipy
+	.venv-lava/bin/pip install $(BARE) $(LAVA)
 	touch $@
 
 .uv/bin/uv:

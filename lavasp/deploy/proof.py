@@ -7,6 +7,8 @@ import numpy as np
 from lavasp.engine.activity import Activity
 from lavasp.engine.inference import Simulator
 from lavasp.errors import ProofError
+from lavasp.network.description import Network
+from lavasp.network.encoders import GradedEncoder
 from lavasp.network.trials import Trials
 from lavasp.processes.simulation import lava_raster, trials_per_run
 
@@ -65,3 +67,13 @@ def compare_with_lava(simulator: Simulator, lines: Trials) -> tuple[Proof, Activ
         proof = proof.followed_by(Proof.of(simulator.layer.raster(span), raster, models))
         pieces.append(Activity.of(raster, network.readout.n_windows))
     return proof, Activity.join(pieces)
+
+
+def random_lines(network: Network, n_trials: int = 16, n_steps: int = 128) -> Trials:
+    """Seeded input for when there is no data. As in encoded data, only one of a signal's two lines is active."""
+    rng, encoder = np.random.default_rng(0), network.encoder
+    shape = n_trials, encoder.n_lines // 2, 1 if isinstance(encoder, GradedEncoder) else n_steps
+    counts = rng.binomial(encoder.most_spikes_per_step, rng.uniform(0, 0.8, (*shape[:2], 1)), shape)
+    is_up = rng.random(shape) < 0.5
+    lines = np.stack([counts * is_up, counts * ~is_up], axis=2)
+    return Trials.stack(lines.reshape(n_trials, encoder.n_lines, -1).astype(np.uint8))

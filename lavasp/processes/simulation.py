@@ -1,14 +1,25 @@
 """A layer's raster from Lava. Trials run side by side, as copies of the network in one graph."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from lavasp.network.description import Network
+from lavasp.network.fields import Array
 from lavasp.network.trials import Trials
-from lavasp.processes.supervisor import run_supervised
+from lavasp.processes.supervisor import STALL_SECONDS, run_supervised
 
 # What one Lava run may hold, over all copies: synapses, and input or output values over all steps.
 _MOST_SYNAPSES = 4_000_000
 _MOST_VALUES = 100_000_000
+# A board is shared, and reports nothing while a job waits for it.
+_BOARD_STALL_SECONDS = 3600.0
+
+
+class LavaResults(NamedTuple):
+    raster: Trials
+    models: list[str]
+    voltages: Array
 
 
 def trials_per_run(network: Network, n_steps: int) -> int:
@@ -19,13 +30,27 @@ def trials_per_run(network: Network, n_steps: int) -> int:
 
 def lava_raster(network: Network, lines: Trials) -> tuple[Trials, list[str]]:
     """The spikes that encoded trials cause, aligned with the engine's, and the Lava models that computed them."""
-    size, blocks, models = trials_per_run(network, lines.lengths.max()), [], set()
-    for first in range(0, len(lines), size):
-        span = lines.span(first, first + size)
-        packed, used = run_supervised("lavasp.processes.graph:simulate", network, span.padded())
-        spikes = np.unpackbits(packed, axis=2).view(np.bool_)
-        blocks += [
-            trial[:, :length] for trial, length in zip(spikes, span.lengths * network.encoder.hold_steps, strict=True)
-        ]
-        models.update(used)
-    return Trials.stack(blocks), sorted(models)
+    return run_in_lava(network, lines)[:2]
+
+
+def run_in_lava(
+    network: Network, lines: Trials, output_layer: dict[str, Any] | None = None, copies_on_board: int | None = None
+) -> LavaResults:
+    """On the CPU, or on a Loihi 2 board that takes `copies_on_board` trials at a time."""
+    size = copies_on_board or trials_per_run(network, lines.lengths.max())
+    job, stall_seconds = ("run_on_board", _BOARD_STALL_SECONDS) if copies_on_board else ("simulate", STALL_SECONDS)
+    # Voltages are read when a run ends, so its trials must all end then.
+    group_of = lines.lengths if output_layer else np.zeros(len(lines))
+    blocks, ends, models = {}, {}, set()
+    for group in np.unique(group_of):
+        indices = np.flatnonzero(group_of == group)
+        for batch in np.split(indices, range(size, len(indices), size)):
+            counts = Trials.stack([lines[index] for index in batch]).padded()
+            packed, used, voltages = run_supervised(
+                f"lavasp.processes.graph:{job}", network, counts, output_layer, stall_seconds=stall_seconds
+            )
+            for index, spikes, end in zip(batch, np.unpackbits(packed, axis=2).view(np.bool_), voltages, strict=True):
+                blocks[index], ends[index] = spikes[:, : lines.lengths[index] * network.encoder.hold_steps], end
+            models.update(used)
+    order = range(len(lines))
+    return LavaResults(Trials.stack([blocks[i] for i in order]), sorted(models), np.array([ends[i] for i in order]))

@@ -1,0 +1,86 @@
+"""A bundle that runs with nothing but Lava: the integers, the core map, encoder, readout and test vectors."""
+
+import dataclasses
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lavasp.deploy.exports.common import VECTORS_FILE, Vectors
+from lavasp.deploy.placement import DoesNotFitError, PlacedNetwork, place
+from lavasp.deploy.targets import load_target
+from lavasp.engine.activity import Activity
+from lavasp.engine.readout import read_out
+from lavasp.files import write_json
+from lavasp.network.fields import Array
+from lavasp.network.neurons import FixedIzhikevich
+from lavasp.network.readouts import LinearReadout
+from lavasp.processes.parameters import MOST_LEAK_CLASSES, graph_parameters
+
+_SCRIPTS = Path(__file__).parents[1] / "bundle"
+_STOCK_GRAPH = Path(__file__).parents[2] / "processes" / "stock_graph.py"
+
+
+def obstacles(placed: PlacedNetwork) -> Iterator[str]:
+    if len(np.unique(getattr(placed.network.neurons, "decay", 0))) > MOST_LEAK_CLASSES:
+        yield f"Its graph has a Process for each leak, and takes at most {MOST_LEAK_CLASSES}."
+
+
+def write(placed: PlacedNetwork, vectors: Vectors, folder: Path) -> dict[str, Any]:
+    """The scripts are the same for every network, so no label or channel name ever becomes code."""
+    network, layer = placed.network, placed.output_layer
+    is_stock = not isinstance(network.neurons, FixedIzhikevich)
+    for script in [_SCRIPTS / "run.py", _SCRIPTS / "host.py", _STOCK_GRAPH] + [_SCRIPTS / "izhikevich.py"] * (
+        not is_stock
+    ):
+        shutil.copyfile(script, folder / script.name)
+
+    encoder = _fields(network.encoder) | {"n_channels": network.encoder.n_channels}
+    if front_end := encoder.pop("front_end", None):
+        encoder |= _fields(front_end)
+    parameters = graph_parameters(network) | ({} if layer is None else layer.parameters())
+    test_vectors = {
+        "lines": vectors.lines.padded(),
+        "spikes": vectors.raster.padded(),
+        "outputs": _outputs(placed, vectors),
+    }
+    files: dict[str, dict[str, Any]] = {
+        "network.npz": parameters | {"copies_on_board": _copies_on_board(placed)},
+        "encoder.npz": encoder,
+        "readout.npz": _fields(network.readout),
+        VECTORS_FILE: test_vectors | ({} if vectors.X is None else {"X": vectors.X}),
+    }
+    for name, arrays in files.items():
+        np.savez_compressed(folder / name, **arrays)
+
+    cores = placed.summary()["cores"]
+    core_map = [facts | {"members": core.members} for facts, core in zip(cores, placed.cores, strict=True)]
+    write_json(folder / "core_map.json", {"target": dataclasses.asdict(placed.target), "cores": core_map})
+    return {
+        "use": "python run.py, with lava-nc 0.10.0 installed",
+        "processes": "stock" if is_stock else "stock connections and a custom Izhikevich neuron",
+        "hardware": "python run.py --hardware has never been run on a board",
+        "channels": network.recording.channels,
+        "sfreq_hz": network.recording.sfreq_hz,
+    }
+
+
+def _fields(part: Any) -> dict[str, Any]:
+    return {field.name: getattr(part, field.name) for field in dataclasses.fields(part)}
+
+
+def _outputs(placed: PlacedNetwork, vectors: Vectors) -> Array:
+    readout = placed.network.readout
+    if isinstance(readout, LinearReadout) and placed.output_layer is not None:
+        return placed.output_layer.decide(readout, placed.output_layer.voltages(vectors.raster))
+    return read_out(readout, Activity.of(vectors.raster, readout.n_windows))
+
+
+def _copies_on_board(placed: PlacedNetwork) -> int:
+    """0 if the network was placed for another target and does not fit Loihi 2."""
+    try:
+        return place(placed.network, load_target("loihi2"), placed.weight_bits, placed.output_layer).copies_per_chip
+    except DoesNotFitError:
+        return 0
