@@ -14,8 +14,9 @@ test: $(VENV)/.installed
 	$(RUN) pytest $(ARGS)
 
 # Each export, run in other people's programs. Some of them are GPL, so they get an environment of their own.
+# Nengo's pytest plugin does not load in today's pytest.
 proofs: .venv-proofs/.installed .venv-lava/.installed
-	LAVA_PYTHON=$(CURDIR)/.venv-lava/bin/python .venv-proofs/bin/python -m pytest proofs $(ARGS)
+	LAVA_PYTHON=$(CURDIR)/.venv-lava/bin/python .venv-proofs/bin/python -m pytest -p no:nengo proofs $(ARGS)
 
 lint: $(VENV)/.installed
 	$(RUN) ruff check .

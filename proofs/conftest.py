@@ -86,7 +86,7 @@ class Export:
     def trials(self, most):
         """The inputs and the expected spikes of the test vectors, and then of other trials."""
         X = self.X[1 :: max(len(self.X) // most, 1)][: most - len(self.vectors["spikes"])]
-        inputs = np.concatenate([self.vectors["inputs"], self.chip.input_spikes(X, self.about["unrolled"])])
+        inputs = np.concatenate([self.vectors["inputs"], self.chip.input_spikes(X, self.about["format"])])
         return inputs, np.concatenate([self.vectors["spikes"], self.chip.spikes(X)])
 
 

@@ -70,13 +70,16 @@ def test_resource_counts_are_nengos(export, note, case):
         onto = np.isin(parameters["synapse_neuron"], members)
         axons, row = np.unique(parameters["synapse_input"][onto], return_inverse=True)
         column = np.searchsorted(members, parameters["synapse_neuron"][onto])
-        weights = sparse.csr_matrix((parameters["weight_mantissa"][onto], (row, column)), (len(axons), len(members)))
+        delay_bits = int(parameters["delay_steps"][onto].max()).bit_length()
+        # From its parts, since SciPy would merge an axon's two synapses onto one neuron.
+        starts = np.cumsum([0, *np.bincount(row)])
+        indexed = sparse.csr_matrix((np.ones(len(row)), column[np.argsort(row)], starts), (len(axons), len(members)))
 
         counts = []
-        for matrix, compression in ((weights, 0), (weights.toarray(), 3)):  # with indices, and without
+        for matrix, compression in [(indexed, 0)] + [(indexed.toarray(), 3)] * (not delay_bits):
             block, synapse = LoihiBlock(len(members)), Synapse(len(axons))
             synapse.set_weights(matrix)
-            synapse.format(compression=compression, delay_bits=int(parameters["delay_steps"][onto].max()).bit_length())
+            synapse.format(compression=compression, delay_bits=delay_bits)
             block.add_synapse(synapse)
             block.add_axon(Axon(len(members)))
             block.axons[0].target = Synapse(len(members))

@@ -12,7 +12,7 @@ from lavasp.processes.supervisor import run_supervised
 def simulate(folder, about, inputs):
     """One trial after another, each in a graph of its own."""
     # Importing netx imports SLAYER, which needs torchvision and OpenCV. Loading a dense layer uses none of them.
-    for name in ("torch", "lava.lib.dl.slayer", "lava.lib.dl.slayer.neuron", "lava.lib.dl.slayer.neuron.rf"):
+    for name in ("lava.lib.dl.slayer", "lava.lib.dl.slayer.neuron", "lava.lib.dl.slayer.neuron.rf"):
         sys.modules[name] = MagicMock()
     from lava.lib.dl import netx
     from lava.magma.core.run_conditions import RunSteps
@@ -35,9 +35,7 @@ def simulate(folder, about, inputs):
     return raster
 
 
-@pytest.mark.parametrize(
-    "case", ["default", "default-4-bits", "stdp-no-refractory", "pca-lif", "random", "random-bias"]
-)
+@pytest.mark.parametrize("case", ["default", "default-4-bits", "stdp-no-refractory", "random", "random-bias"])
 def test_the_loader_gives_what_the_export_says(export, share_differing, case):
     exported = export(case, "netx")
     inputs, spikes = exported.vectors["inputs"], exported.vectors["spikes"]

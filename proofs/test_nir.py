@@ -36,7 +36,7 @@ def test_counts_are_neurobenchs(export, note):
     synapses.weight.data = torch.from_numpy(nodes["synapses"].weight)
     kept, threshold = 1 - 1 / nodes["neurons"].r[0], nodes["neurons"].v_threshold[0]
     neurons = snntorch.Leaky(kept, threshold, reset_mechanism="zero", reset_delay=False, init_hidden=True, output=True)
-    inputs = torch.from_numpy(exported.chip.input_spikes(exported.X)).float().permute(0, 2, 1)
+    inputs = torch.from_numpy(exported.chip.input_spikes(exported.X, "nir")).float().permute(0, 2, 1)
     loader = torch.utils.data.DataLoader(torch.utils.data.TensorDataset(inputs, torch.zeros(len(inputs))), len(inputs))
     metrics = [[ConnectionSparsity], [ActivationSparsity, SynapticOperations]]
     theirs = Benchmark(SNNTorchModel(torch.nn.Sequential(synapses, neurons)), loader, [], [], metrics).run(quiet=True)

@@ -2,6 +2,9 @@ import numpy as np
 import pytest
 import sanafe
 
+# A chip takes seconds to build, so trials share one. Its reset leaves refractory counters, which this gap runs down.
+GAP_STEPS = 64
+
 
 def simulate(path, inputs):
     """The raster, and each trial's joules and seconds."""
@@ -9,12 +12,15 @@ def simulate(path, inputs):
     network = sanafe.load_net(str(path), architecture)
     n_steps = inputs.shape[2]
     raster, prices = np.zeros((len(inputs), len(network.groups["neurons"]), n_steps), bool), []
-    for trial, spikes in zip(inputs, raster, strict=True):
-        for neuron, train in zip(network.groups["inputs"], trial.tolist(), strict=True):
-            neuron.set_attributes(model_attributes={"spikes": train})
-        chip = sanafe.SpikingChip(architecture)  # its reset leaves refractory counters running
-        chip.load(network)
+    trains = np.pad(inputs, [(0, 0), (0, 0), (0, 1 + GAP_STEPS)]).transpose(1, 0, 2).reshape(inputs.shape[1], -1)
+    for neuron, train in zip(network.groups["inputs"], trains.tolist(), strict=True):
+        neuron.set_attributes(model_attributes={"spikes": train})
+    chip = sanafe.SpikingChip(architecture)
+    chip.load(network)
+    for spikes in raster:
         result = chip.sim(n_steps + 1, spike_trace=True, processing_threads=1)
+        chip.sim(GAP_STEPS, processing_threads=1)
+        chip.reset()
         for step, fired in enumerate(result["spike_trace"][1:]):
             spikes[[neuron.neuron_offset for neuron in fired], step] = True
         prices.append((result["energy"]["total"], result["sim_time"]))
@@ -27,7 +33,7 @@ def simulate(path, inputs):
 )
 def test_no_spike_differs_and_energy_agrees(export, share_differing, note, case):
     exported = export(case, "sanafe")
-    inputs, spikes = exported.trials(6)
+    inputs, spikes = exported.trials(12)
     raster, prices = simulate(exported.folder / "network.yaml", inputs)
     assert share_differing(raster, spikes) == 0
 

@@ -65,6 +65,8 @@ def deploy(
     )
     if not as_json:
         summary["placement"] = _core_by_core(summary["placement"])
+        skipped = summary["exports"].pop("skipped")
+        summary["exports"] |= {f"skipped {name}": reason for name, reason in skipped.items()}
     printing.show(summary, as_json)
 
 

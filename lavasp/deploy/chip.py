@@ -26,7 +26,6 @@ from lavasp.network.neurons import FixedIzhikevich
 from lavasp.network.readouts import LinearReadout
 from lavasp.network.trials import Trials
 from lavasp.processes.simulation import LavaResults, run_in_lava
-from lavasp.processes.wiring import Wiring
 
 BACKENDS = ("native", "lava", "loihi2")
 
@@ -91,9 +90,9 @@ class QuantisedNetwork:
         )
         return np.concatenate(list(pieces))
 
-    def input_spikes(self, X: Any, unrolled: bool = False) -> Array:
-        """What to feed an export, as (trials, axons, steps). Its about.json says whether it is `unrolled`."""
-        return Wiring.of(self.network_, unrolled).spikes(self._lines(X).padded())
+    def input_spikes(self, X: Any, format_name: str) -> Array:
+        """What to feed the export in that format, as (trials, inputs, steps)."""
+        return exports.wiring_of(self.network_, format_name).spikes(self._lines(X).padded())
 
     def prove(self, X: Any) -> Proof:
         """Compare every spike with Lava's. A difference raises `ProofError`."""

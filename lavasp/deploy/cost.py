@@ -73,28 +73,29 @@ def cost_of(
 ) -> dict[str, Any]:
     """Means per trial. `on_loihi1` is the placement to price, or the reason why there is none."""
     simulator, wiring, n_neurons = Simulator.of(network), Wiring.of(network), len(network.neurons)
+    loihi1_wiring = Wiring.of(network, parallel_synapses=True)
     onward = np.zeros((n_neurons, 0)) if output_weights is None else output_weights
-    fan_out = np.bincount(wiring.synapses.line, minlength=len(wiring))
+    fan_out = np.bincount(loihi1_wiring.synapses.line, minlength=len(loihi1_wiring))
     onward_fan_out = np.count_nonzero(onward, axis=1)
 
     def totals(span: Trials) -> Array:
         lines = simulator.encode(span)
         raster = simulator.layer.raster(lines)
-        sent = sum(np.count_nonzero(wiring.spikes(counts), axis=1) for counts in lines)
+        sent = sum(np.count_nonzero(loihi1_wiring.spikes(counts), axis=1) for counts in lines)
         fired = sum(np.count_nonzero(spikes, axis=1) for spikes in raster)
-        price = Price(0, 0) if isinstance(on_loihi1, str) else energy_and_latency(on_loihi1, wiring, lines, raster)
+        price = (
+            Price(0, 0) if isinstance(on_loihi1, str) else energy_and_latency(on_loihi1, loihi1_wiring, lines, raster)
+        )
         n_operations = fan_out @ sent + onward_fan_out @ fired
         return np.array([raster.total_steps, np.sum(sent), np.sum(fired), n_operations, *np.multiply(price, len(span))])
 
     means = np.sum(list(simulator.map_spans(totals, trials, None)), axis=0) / len(trials)
     n_steps, n_sent, n_fired, n_operations, joules, seconds = means.tolist()
     n_weights, n_synapses = len(wiring) * n_neurons + onward.size, len(wiring.synapses) + int(onward_fan_out.sum())
-    delay_bits = int(wiring.synapses.delay_steps.max(initial=0)).bit_length()
-    weight_bytes = -(-(n_weights * weight_bits + len(wiring) * n_neurons * delay_bits) // 8)
     figures: dict[str, Any] = {
         "trials": len(trials),
         "steps_per_trial": n_steps,
-        "footprint_bytes": weight_bytes + _BYTES_PER_NEURON * (n_neurons + onward.shape[1]),
+        "footprint_bytes": _footprint_bytes(wiring, onward, weight_bits),
         "connection_sparsity": 1 - n_synapses / n_weights,
         "activation_sparsity": 1 - n_fired / (n_neurons * n_steps),
         "dense_ops_per_trial": n_weights * n_steps,
@@ -111,6 +112,15 @@ def cost_of(
         figures["loihi1_energy_estimate_joules"], figures["loihi1_latency_estimate_seconds"] = joules, seconds
         figures["estimates"] = ESTIMATE_NOTE
     return figures | _host_work(network, n_steps, output_weights is not None)
+
+
+def _footprint_bytes(wiring: Wiring, output_weights: Array, weight_bits: int) -> int:
+    """The synapses as a matrix or as a list with indices, whichever is smaller, and the neurons."""
+    n_neurons, n_classes = output_weights.shape
+    width = weight_bits + int(wiring.synapses.delay_steps.max(initial=0)).bit_length()
+    index_bits = (len(wiring) - 1).bit_length() + (n_neurons - 1).bit_length()
+    bits = min(len(wiring) * n_neurons * width, len(wiring.synapses) * (width + index_bits))
+    return -(-(bits + output_weights.size * weight_bits) // 8) + _BYTES_PER_NEURON * (n_neurons + n_classes)
 
 
 def _host_work(network: Network, n_steps: float, decides_on_chip: bool) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import numpy as np
 from lavasp.deploy.targets import Target
 from lavasp.network.description import Network
 from lavasp.network.fields import Array
-from lavasp.processes.wiring import axons_per_line, live_synapses
+from lavasp.processes.wiring import axons_per_line, live_synapses, on_axons
 
 _WORD_BITS = 64
 _SYNAPSES_PER_BLOCK = 64
@@ -41,7 +41,7 @@ class Demand:
     def __init__(self, network: Network, target: Target, weight_bits: int, n_output_axons: int = 1) -> None:
         self.target, self.weight_bits, self.n_output_axons = target, weight_bits, n_output_axons
         self.n_rungs, n_neurons = axons_per_line(network), len(network.neurons)
-        _, self.synapses = live_synapses(network).with_one_synapse_per_pair()
+        _, self.synapses = on_axons(live_synapses(network), target.parallel_synapses)
         self.fan_in = np.bincount(self.synapses.neuron, minlength=n_neurons)
         self._lines = self.synapses.line[np.argsort(self.synapses.neuron, kind="stable")]
         self._starts = np.cumsum(self.fan_in) - self.fan_in
@@ -72,10 +72,14 @@ class Demand:
 
 
 def synapse_bits(fan_out: Array, n_neurons: int, weight_bits: int, longest_delay_steps: int = 0) -> int:
-    """The memory for axons with these numbers of synapses, stored with indices or without, whichever is less."""
+    """The memory for axons with these numbers of synapses, stored with indices or without, whichever is less.
+
+    Delayed synapses keep their indices, since an axon may hold several for one neuron.
+    """
     width = (8 if weight_bits == 7 else weight_bits) + longest_delay_steps.bit_length()  # there is no 7-bit format
     index_bits = max((n_neurons - 1).bit_length(), _LEAST_INDEX_BITS)
-    return min(_packed_bits(fan_out, width + index_bits), len(fan_out) * _packed_bits(np.array([n_neurons]), width))
+    indexed = _packed_bits(fan_out, width + index_bits)
+    return indexed if longest_delay_steps else min(indexed, len(fan_out) * _packed_bits(np.array([n_neurons]), width))
 
 
 def _packed_bits(fan_out: Array, width: int) -> int:

@@ -42,6 +42,7 @@ class Target:
     graded_spikes: bool
     programmable_neurons: bool
     refractory_neurons: bool
+    parallel_synapses: bool
     neurons_per_core: int
     delay_slots_per_core: int
     least_delay_slots: int

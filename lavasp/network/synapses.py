@@ -53,6 +53,10 @@ class Synapses(Part):
         repeated = self.select(np.arange(len(self)).repeat(n_rungs))
         return replace(repeated, line=repeated.line * n_rungs + np.tile(np.arange(n_rungs), len(self)))
 
+    def without_unused_lines(self) -> tuple[Array, "Synapses"]:
+        """Gives the old line of each new one, and the synapses from the new lines."""
+        return self._with_lines(np.zeros(len(self), np.int64))
+
     def with_one_synapse_per_pair(self) -> tuple[Array, "Synapses"]:
         """Lava holds one synapse for each pair of line and neuron, so a line is repeated where it needs more.
 
@@ -62,6 +66,9 @@ class Synapses(Part):
         pairs = (self.neuron.astype(np.int64) << 32 | self.line)[order]
         repeat = np.empty(len(self), np.int64)
         repeat[order] = np.arange(len(self)) - np.searchsorted(pairs, pairs)
+        return self._with_lines(repeat)
+
+    def _with_lines(self, repeat: Array) -> tuple[Array, "Synapses"]:
         lines, renumbered = np.unique(self.line.astype(np.int64) << 32 | repeat, return_inverse=True)
         return lines >> 32 if len(self) else np.zeros(1, np.int64), replace(self, line=renumbered)
 

@@ -27,9 +27,8 @@ def simulate(network: Network, lines: Array, output_layer: dict[str, Any] | None
     _build_delay_matrices_once()
     graph = _Graph(network, lines, output_layer)
     parameters, counts = graph.parameters, graph.padded_input(lines).transpose(2, 0, 1).copy()
-    for axons, connection in graph.inputs:
-        rungs = None if parameters["is_graded"] else parameters["axon_rung"][axons]
-        SpikeSource(counts, parameters["axon_line"][axons], rungs).s_out.connect(connection.s_in)
+    rungs = None if parameters["is_graded"] else parameters["axon_rung"]
+    SpikeSource(counts, parameters["axon_line"], rungs).s_out.connect(graph.inputs)
     sink = FileSink(Path("spikes"), [len(lines) * len(members) for members, _ in graph.outputs], graph.n_steps)
     for (_, population), port in zip(graph.outputs, sink.inputs, strict=True):
         population.s_out.connect(port)

@@ -36,8 +36,8 @@ class BoardError(RuntimeError):
 class StockGraph:
     """Lava's LIF has one leak, so each leak gets a population.
 
-    `inputs` pairs each connection with the axons that it takes, and `outputs` each population's neurons with the
-    Process that emits their spikes. These come `latency_steps` after the input that caused them.
+    `inputs` are ports that each take all axons of all copies. `outputs` pairs each population's neurons with the
+    Process that emits their spikes, which come `latency_steps` after the input that caused them.
     """
 
     def __init__(self, parameters: Mapping[str, Any], n_copies: int, n_trial_steps: int) -> None:
@@ -47,7 +47,7 @@ class StockGraph:
         # A connection takes a step, and so does the counter that stands in for a refractory period.
         self.latency_steps = 1 + ("refractory_force" in parameters)
         self.n_steps = n_trial_steps + self.latency_steps + ("output_weights" in parameters)
-        self.inputs: list[tuple[Array, Any]] = []
+        self.inputs: list[Any] = []
         self.outputs: list[tuple[Array, Any]] = []
         for leak in np.unique(parameters["decay"]):
             members = np.flatnonzero(parameters["decay"] == leak)
@@ -102,16 +102,15 @@ class StockGraph:
     def run(self, lines: Array, on_board: bool) -> tuple[Array, Array]:
         """The raster and the output voltages, through Lava's own sources and sinks."""
         adapters = board_adapters() if on_board else None
-        parameters, counts, sinks = self.parameters, self.padded_input(lines), []
-        for axons, connection in self.inputs:
-            values = counts[:, parameters["axon_line"][axons]]
-            if not parameters["is_graded"]:
-                values = values > parameters["axon_rung"][axons, None]
-            port = source.RingBuffer(data=values.reshape(-1, self.n_steps).astype(np.int32)).s_out
-            if adapters:
-                bits = {"num_message_bits": _GRADED_BITS} if parameters["is_graded"] else {}
-                port = _through(port, adapters.PyToNxAdapter(shape=port.shape, **bits))
-            port.connect(connection.s_in)
+        parameters, sinks = self.parameters, []
+        values = self.padded_input(lines)[:, parameters["axon_line"]]
+        if not parameters["is_graded"]:
+            values = values > parameters["axon_rung"][:, None]
+        port = source.RingBuffer(data=values.reshape(-1, self.n_steps).astype(np.int32)).s_out
+        if adapters:
+            bits = {"num_message_bits": _GRADED_BITS} if parameters["is_graded"] else {}
+            port = _through(port, adapters.PyToNxAdapter(shape=port.shape, **bits))
+        port.connect(self.inputs)
         for _, population in self.outputs:
             port = population.s_out
             if adapters:
@@ -147,11 +146,10 @@ class StockGraph:
     def _add_input(self, members: Array, population: Any) -> None:
         parameters = self.parameters
         chosen = np.isin(parameters["synapse_neuron"], members)
-        axons, columns = np.unique(parameters["synapse_axon"][chosen], return_inverse=True)
-        axons = axons if len(axons) else np.zeros(1, int)  # a port cannot be empty
-        places = np.searchsorted(members, parameters["synapse_neuron"][chosen]), columns
+        shape = len(members), len(parameters["axon_line"])
+        places = np.searchsorted(members, parameters["synapse_neuron"][chosen]), parameters["synapse_axon"][chosen]
         weights, delays = (
-            self._copies(sparse.csr_matrix((parameters[name][chosen], places), (len(members), len(axons))))
+            self._copies(sparse.csr_matrix((parameters[name][chosen], places), shape))
             for name in ("synapse_weight", "synapse_delay_steps")
         )
         settings = {"weights": weights, "num_message_bits": _GRADED_BITS * bool(parameters["is_graded"])}
@@ -159,7 +157,7 @@ class StockGraph:
             settings |= {"weight_exp": int(parameters["weight_exponent"]), "sign_mode": SignMode.MIXED}
         connection = DelaySparse(delays=delays, **settings) if delays.max() else Sparse(**settings)
         self._add(connection).a_out.connect(population.a_in)
-        self.inputs.append((axons, connection))
+        self.inputs.append(connection.s_in)
 
     def _add_refractory_period(self, core: Any) -> Any:
         """Lava has no fixed-point refractory LIF, so one is made of stock parts. Gives the part that spikes.

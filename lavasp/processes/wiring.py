@@ -14,7 +14,7 @@ from lavasp.network.synapses import Synapses
 class Wiring:
     """Axon k spikes when `line[k]` was above `rung[k]`, `lag_steps[k]` steps ago. `synapses.line` counts axons.
 
-    A graded axon carries its line's value instead. No pair of axon and neuron has two synapses.
+    A graded axon carries its line's value instead.
     """
 
     line: Array
@@ -25,8 +25,11 @@ class Wiring:
     hold_steps: int
 
     @classmethod
-    def of(cls, network: Network, unrolled: bool = False) -> "Wiring":
-        """With `unrolled`, the host delays the axons, for programs whose synapses cannot."""
+    def of(cls, network: Network, unrolled: bool = False, parallel_synapses: bool = False) -> "Wiring":
+        """With `unrolled`, the host delays the axons, for programs whose synapses cannot.
+
+        Without `parallel_synapses`, an axon is repeated where it would reach one neuron twice.
+        """
         encoder = network.encoder
         n_rungs = axons_per_line(network)
         synapses = live_synapses(network).per_rung(n_rungs)
@@ -34,7 +37,7 @@ class Wiring:
         if unrolled:
             lagged = synapses.line * n_lags + synapses.delay_steps
             synapses = replace(synapses, line=lagged, delay_steps=np.zeros_like(lagged))
-        axons, synapses = synapses.with_one_synapse_per_pair()
+        axons, synapses = on_axons(synapses, parallel_synapses)
         line, rung = np.divmod(axons // n_lags, n_rungs)
         return cls(line, rung, axons % n_lags, synapses, isinstance(encoder, GradedEncoder), encoder.hold_steps)
 
@@ -51,6 +54,10 @@ class Wiring:
             values[..., late, lag:] = values[..., late, :-lag]
             values[..., late, :lag] = 0
         return values
+
+
+def on_axons(synapses: Synapses, parallel_synapses: bool) -> tuple[Array, Synapses]:
+    return synapses.without_unused_lines() if parallel_synapses else synapses.with_one_synapse_per_pair()
 
 
 def axons_per_line(network: Network) -> int:

@@ -1,4 +1,4 @@
-"""A placed network in other programs' formats. Each module has `obstacles`, and `write`, which fills one folder."""
+"""A placed network in other programs' formats. Each module has `wiring_of`, `obstacles` and `write`."""
 
 import shutil
 import tempfile
@@ -13,7 +13,9 @@ from lavasp.deploy.exports.common import Vectors
 from lavasp.deploy.placement import PlacedNetwork
 from lavasp.errors import InputError, unknown_name
 from lavasp.files import refuse_to_overwrite, write_json
+from lavasp.network.description import Network
 from lavasp.network.trials import Trials
+from lavasp.processes.wiring import Wiring
 
 ABOUT_FILE = "about.json"
 _MODULES = {"lava": lava, "loihi1": loihi1, "nir": nir, "netx": netx, "sanafe": sanafe}
@@ -31,6 +33,11 @@ def format_names(formats: Formats) -> list[str]:
         if name not in FORMATS:
             raise InputError(unknown_name("format", name, FORMATS))
     return list(dict.fromkeys(names))
+
+
+def wiring_of(network: Network, format_name: str) -> Wiring:
+    wiring: Wiring = _MODULES[format_names([format_name])[0]].wiring_of(network)
+    return wiring
 
 
 def plan(placed: PlacedNetwork, formats: Formats) -> tuple[list[str], dict[str, str]]:

@@ -88,7 +88,7 @@ def loihi1_input_only(placed: PlacedNetwork) -> Iterator[str]:
         yield "It would round each weight after an exponent below -1: quantise the trained model again."
 
 
-def small_matrix_only(placed: PlacedNetwork, unrolled: bool) -> Iterator[str]:
-    n_cells = len(Wiring.of(placed.network, unrolled)) * len(placed.network.neurons)
+def small_matrix_only(placed: PlacedNetwork, wiring: Wiring) -> Iterator[str]:
+    n_cells = len(wiring) * len(placed.network.neurons)
     if n_cells > MOST_MATRIX_CELLS:
         yield f"Its matrix would hold {n_cells:,} weights, which is too many: lower max_neurons or max_delay_steps."

@@ -18,9 +18,13 @@ from lavasp.network.fields import Array
 from lavasp.network.neurons import FixedIzhikevich
 from lavasp.network.readouts import LinearReadout
 from lavasp.processes.parameters import MOST_LEAK_CLASSES, graph_parameters
+from lavasp.processes.wiring import Wiring
 
 _SCRIPTS = Path(__file__).parents[1] / "bundle"
 _STOCK_GRAPH = Path(__file__).parents[2] / "processes" / "stock_graph.py"
+
+
+wiring_of = Wiring.of
 
 
 def obstacles(placed: PlacedNetwork) -> Iterator[str]:

@@ -9,7 +9,12 @@ import numpy as np
 from lavasp.deploy.exports.common import Vectors, lif_layer_only, lif_of, loihi1_input_only
 from lavasp.deploy.placement import PlacedNetwork
 from lavasp.network import loihi
+from lavasp.network.description import Network
 from lavasp.processes.wiring import Wiring
+
+
+def wiring_of(network: Network) -> Wiring:
+    return Wiring.of(network, parallel_synapses=True)
 
 
 def obstacles(placed: PlacedNetwork) -> Iterator[str]:
@@ -18,7 +23,7 @@ def obstacles(placed: PlacedNetwork) -> Iterator[str]:
 
 
 def write(placed: PlacedNetwork, vectors: Vectors, folder: Path) -> dict[str, Any]:
-    neurons, wiring = lif_of(placed), Wiring.of(placed.network)
+    neurons, wiring = lif_of(placed), wiring_of(placed.network)
     np.savez_compressed(
         folder / "parameters.npz",
         synapse_input=wiring.synapses.line,

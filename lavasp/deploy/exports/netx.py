@@ -8,39 +8,39 @@ from typing import Any
 import numpy as np
 
 from lavasp.deploy.exports import common
-from lavasp.deploy.headroom import allowed, bias_drive, reach
+from lavasp.deploy.headroom import bias_drive
 from lavasp.deploy.placement import PlacedNetwork
 from lavasp.deploy.proof import Proof
 from lavasp.engine.inference import Simulator
 from lavasp.network import loihi
+from lavasp.network.description import Network
+from lavasp.network.encoders import GradedEncoder
 from lavasp.network.neurons import FixedLif
 from lavasp.processes.wiring import Wiring
 
-_GRADED_BITS = 16
+
+def wiring_of(network: Network) -> Wiring:
+    return Wiring.of(network)
 
 
 def obstacles(placed: PlacedNetwork) -> Iterator[str]:
     yield from common.lif_layer_only(placed)
     yield from common.no_refractory_period(placed)
-    yield from common.small_matrix_only(placed, unrolled=False)
+    yield from common.small_matrix_only(placed, wiring_of(placed.network))
     neurons = placed.network.neurons
-    if not isinstance(neurons, FixedLif):
-        return
-    gain = _gain(placed)
-    sizes = {
-        "weights": (np.abs(placed.network.synapses.weight).any() * 2.0**neurons.weight_exponent, 1),
-        "threshold": (neurons.threshold_mantissa * gain, loihi.THRESHOLD_MANTISSA_MAX),
-        "bias": (np.abs(bias_drive(neurons)).max() * gain, loihi.BIAS_MANTISSA_MAX),
-        "input": (reach(placed.network)[0] * gain, allowed(placed.target)[0]),
-    }
-    if too_large := [name for name, (needed, most) in sizes.items() if needed > most]:
-        yield f"Without exponents, the {' and '.join(too_large)} would not fit: choose the format lava or nir."
+    if isinstance(placed.network.encoder, GradedEncoder):
+        yield "It stores no weight exponent, which SpikingPCA needs: choose the format lava, or nir with neuron='lif'."
+    elif isinstance(neurons, FixedLif):
+        if neurons.weight_exponent > 0 or not common.has_whole_weights(placed.network):
+            yield f"It stores no weight exponent, and this one is {neurons.weight_exponent}: choose the format lava."
+        if np.abs(bias_drive(neurons)).max() > loihi.BIAS_MANTISSA_MAX:
+            yield "It stores no bias exponent, and the bias is too large without one: choose the format lava."
 
 
 def write(placed: PlacedNetwork, vectors: common.Vectors, folder: Path) -> dict[str, Any]:
     import h5py
 
-    wiring, neurons = Wiring.of(placed.network), _as_loaded(placed)
+    wiring, neurons = wiring_of(placed.network), _as_loaded(placed)
     synapses, shape = wiring.synapses, (len(neurons), len(wiring))
     weights, delays = np.zeros(shape, np.int32), np.zeros(shape, np.int32)
     weights[synapses.neuron, synapses.line] = synapses.weight * 2.0**neurons.weight_exponent
@@ -66,9 +66,9 @@ def write(placed: PlacedNetwork, vectors: common.Vectors, folder: Path) -> dict[
     loaded = Proof.of(
         vectors.raster, Simulator(replace(placed.network, neurons=neurons)).layer.raster(vectors.lines), []
     )
-    loader_settings = {"input_message_bits": _GRADED_BITS * wiring.is_graded}
+    loader_settings = {}
     if neurons.bias_mantissa.any():  # it acts a step before the first input does, which a reset undoes
-        loader_settings |= {"reset_interval": 1 << int(vectors.raster.lengths[0] + 2).bit_length(), "reset_offset": 1}
+        loader_settings = {"reset_interval": 1 << int(vectors.raster.lengths[0] + 2).bit_length(), "reset_offset": 1}
     return {
         "unrolled": False,
         "latency_steps": 1,
@@ -79,18 +79,8 @@ def write(placed: PlacedNetwork, vectors: common.Vectors, folder: Path) -> dict[
     }
 
 
-def _gain(placed: PlacedNetwork) -> int:
-    """The file's weights are whole, so fractions of a weight need the whole state scaled up."""
-    return 1 if common.has_whole_weights(placed.network) else 1 << -common.lif_of(placed).weight_exponent
-
-
 def _as_loaded(placed: PlacedNetwork) -> FixedLif:
     """The neurons that the loader will build. Its bias counts whole units of drive."""
-    neurons, gain = common.lif_of(placed), _gain(placed)
-    return replace(
-        neurons,
-        bias_mantissa=np.round(bias_drive(neurons) * gain).astype(np.int32),
-        bias_exponent=loihi.MANTISSA_SHIFT,
-        threshold_mantissa=neurons.threshold_mantissa * gain,
-        weight_exponent=neurons.weight_exponent if gain == 1 else 0,
-    )
+    neurons = common.lif_of(placed)
+    bias = np.round(bias_drive(neurons)).astype(np.int32)
+    return replace(neurons, bias_mantissa=bias, bias_exponent=loihi.MANTISSA_SHIFT)

@@ -13,22 +13,27 @@ from lavasp.deploy.proof import Proof
 from lavasp.deploy.rounding import in_floating_point
 from lavasp.engine.inference import Simulator
 from lavasp.network import loihi
+from lavasp.network.description import Network
 from lavasp.processes.wiring import Wiring
 
 STEP_SECONDS = 1e-4  # snnTorch takes no other
 _LEAST_LEAK = 2.0**-30  # a time constant must be finite; float32 does not see this leak
 
 
+def wiring_of(network: Network) -> Wiring:
+    return Wiring.of(network, unrolled=True)
+
+
 def obstacles(placed: PlacedNetwork) -> Iterator[str]:
     yield from lif_layer_only(placed)
     yield from no_refractory_period(placed)
-    yield from small_matrix_only(placed, unrolled=True)
+    yield from small_matrix_only(placed, wiring_of(placed.network))
 
 
 def write(placed: PlacedNetwork, vectors: Vectors, folder: Path) -> dict[str, Any]:
     import nir
 
-    neurons, wiring = lif_of(placed), Wiring.of(placed.network, unrolled=True)
+    neurons, wiring = lif_of(placed), wiring_of(placed.network)
     weights = wiring.synapses.matrix(len(wiring), len(neurons)).T * 2.0**neurons.weight_exponent
     leak, ones = np.maximum(neurons.decay / loihi.DECAY_ONE, _LEAST_LEAK), np.ones(len(neurons))
     nodes = {

@@ -11,7 +11,12 @@ from lavasp.deploy.exports.common import Vectors, lif_layer_only, lif_of, loihi1
 from lavasp.deploy.placement import DoesNotFitError, PlacedNetwork, mesh_sites, place
 from lavasp.deploy.targets import load_target
 from lavasp.network import loihi
+from lavasp.network.description import Network
 from lavasp.processes.wiring import Wiring
+
+
+def wiring_of(network: Network) -> Wiring:
+    return Wiring.of(network, unrolled=True)
 
 
 def obstacles(placed: PlacedNetwork) -> Iterator[str]:
@@ -27,7 +32,7 @@ def obstacles(placed: PlacedNetwork) -> Iterator[str]:
         yield f"It models Loihi 1. {' '.join(error.problems)}"
         return
     target = on_loihi1.target
-    n_cores = on_loihi1.n_cores + -(-len(Wiring.of(placed.network, unrolled=True)) // target.neurons_per_core)
+    n_cores = on_loihi1.n_cores + -(-len(wiring_of(placed.network)) // target.neurons_per_core)
     if n_cores > target.cores_per_chip:
         yield (
             f"It models one chip of {target.cores_per_chip} cores, and neurons and inputs take {n_cores}: "
@@ -36,7 +41,7 @@ def obstacles(placed: PlacedNetwork) -> Iterator[str]:
 
 
 def write(placed: PlacedNetwork, vectors: Vectors, folder: Path) -> dict[str, Any]:
-    placed, wiring = _on_loihi1(placed), Wiring.of(placed.network, unrolled=True)
+    placed, wiring = _on_loihi1(placed), wiring_of(placed.network)
     with (folder / "network.yaml").open("w", encoding="ascii") as stream:
         stream.writelines(f"{line}\n" for part in (_network, _mappings) for line in part(placed, wiring))
     vectors.write(folder, wiring)
@@ -44,7 +49,7 @@ def write(placed: PlacedNetwork, vectors: Vectors, folder: Path) -> dict[str, An
     return {
         "unrolled": True,
         "latency_steps": 1,
-        "use": "sanafe.load_net(path, sanafe.load_loihi()), then set each input's 'spikes', on a new chip each trial.",
+        "use": "sanafe.load_net(path, sanafe.load_loihi()), then set each input's attribute 'spikes'.",
         "energy_estimate_joules": price.joules,
         "latency_estimate_seconds": price.seconds,
         "estimates": f"Per test vector, with the extra messages of unrolled delays. {ESTIMATE_NOTE}",

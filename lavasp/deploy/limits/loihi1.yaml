@@ -7,6 +7,7 @@ dead_steps: {value: 62, source: "nengo-loihi 1.1.0, hardware/nxsdk_objects.py: a
 graded_spikes: {value: false, source: "Commonly reported, unconfirmed: spikes are binary"}
 programmable_neurons: {value: false, source: "Commonly reported, unconfirmed: the neuron model is fixed"}
 refractory_neurons: {value: true, source: "nengo-loihi 1.1.0, block.py: refract_delay"}
+parallel_synapses: {value: true, source: "Unconfirmed: brian2-loihi 0.5.2 lets one axon reach a neuron at several delays"}
 neurons_per_core: {value: 1024, source: "nengo-loihi 1.1.0, block.py: MAX_COMPARTMENTS"}
 delay_slots_per_core: {value: 8192, source: "Unconfirmed: agrees with nengo-loihi's 8 slots for 1,024 neurons"}
 least_delay_slots: {value: 8, source: "Unconfirmed: the fewest that public NxSDK programs set"}

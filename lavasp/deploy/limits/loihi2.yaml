@@ -7,6 +7,7 @@ dead_steps: {value: 62, source: "lava-dl 0.6.0, netx/utils.py: the period is mad
 graded_spikes: {value: true, source: "Lava 0.10.0, proc/sparse/process.py: num_message_bits"}
 programmable_neurons: {value: true, source: "Intel's 2021 brief as quoted by others, unconfirmed: microcode"}
 refractory_neurons: {value: false, source: "Lava 0.10.0, proc/lif/models.py: no fixed-point LIFRefractory"}
+parallel_synapses: {value: false, source: "Lava 0.10.0, proc/sparse/process.py: one weight and delay for each pair"}
 neurons_per_core: {value: 8192, source: "Intel's 2021 brief as quoted by others, unconfirmed"}
 delay_slots_per_core: {value: 8192, source: "Not public: Loihi 1's is assumed"}
 least_delay_slots: {value: 1, source: "Not public: follows from 8,192 neurons on a core"}

@@ -1,0 +1,136 @@
+"""What can be checked without the outside programs. `make proofs` runs each export in those."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import lavasp
+from lavasp.data.dataset import Dataset
+from lavasp.deploy import FORMATS, exports, quantise
+from lavasp.deploy.exports import netx
+from lavasp.errors import InputError, LavaError
+from lavasp.processes import compat
+from lavasp.processes.supervisor import run_supervised
+from lavasp.workflow import stages
+from tests import reference
+from tests.networks import random_network, random_trials
+from tests.test_cli import lavasp_command
+
+
+@pytest.fixture
+def without_lava(monkeypatch):
+    monkeypatch.setattr(compat, "lava_is_installed", lambda: False)
+
+
+def test_importing_deploy_is_light():
+    code = "import sys, lavasp.deploy; sys.exit(any(m in sys.modules for m in ('lava', 'sklearn', 'matplotlib')))"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_axons_give_the_same_spikes(name):
+    chip, X = quantise(random_network(3)), random_trials(3, 1, lengths=(50,))  # shorter than the longest delay
+    synapses = exports.wiring_of(chip.network_, name).synapses
+    assert synapses.delay_steps.any() != (name in ("nir", "sanafe"))
+    raster = reference.raster(synapses, chip.network_.neurons, chip.input_spikes(X, name)[0])
+    np.testing.assert_array_equal(raster, chip.spikes(X)[0])
+
+
+def test_a_bundle_runs_and_keeps_labels_as_text(tmp_path):
+    network, X = random_network(1, n_neurons=6), np.array(random_trials(1, 3, lengths=(70,)))
+    labels = np.array(['"""; raise SystemExit(7) #', "\u00e9\n"])
+    chip = quantise(replace(network, readout=replace(network.readout, classes=labels)))
+    chip.export(tmp_path, "lava", X)
+    np.save(tmp_path / "X.npy", X)
+
+    def run(*arguments):
+        command = [sys.executable, tmp_path / "lava" / "run.py", *arguments]
+        return subprocess.run(command, capture_output=True, text=True, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"})
+
+    assert run().returncode == 0
+    assert list(map(json.loads, run("--input", tmp_path / "X.npy").stdout.splitlines())) == chip.predict(X).tolist()
+    on_board = run("--hardware")
+    assert (on_board.returncode, "Intel's extension" in on_board.stderr) == (1, True)
+
+
+def test_the_board_backend_says_what_is_missing():
+    with pytest.raises(LavaError, match="Intel's extension"):
+        quantise(random_network(1, n_neurons=6)).predict(random_trials(1, 1), backend="loihi2")
+
+
+def test_the_board_path_never_passes_the_cpu_off_as_a_board():
+    network = random_network(1, n_neurons=4, dense=True)
+    with pytest.raises(LavaError, match="on the CPU, not the board"):
+        run_supervised("tests.mock_board:run", network, np.ones((1, 10, 8), np.uint8))
+
+
+def test_the_default_classifier_exports_to_everything(spiking_model, demo, tmp_path, without_lava):
+    summary = stages.deploy(spiking_model, "loihi1", demo.take(np.arange(100, 110)), tmp_path, False)
+    assert summary["exports"] == {"written": list(FORMATS), "skipped": {}}
+    assert {path.name for path in tmp_path.iterdir()} == {*FORMATS, stages.CHIP_FILE, stages.DEPLOY_FILE}
+    assert (summary["placement"]["fits"], "accuracy_note" in summary) == (True, False)
+    assert summary["accuracy"]["float"] == summary["accuracy"]["fixed"]
+
+
+def test_accuracy_on_calibration_trials_is_marked(stdp_model, demo, tmp_path, without_lava):
+    options = stages.DeployOptions("loihi1", demo.take(np.arange(100)), bits_table=True)
+    summary = stages.deploy(stdp_model, "loihi2", demo.take(np.arange(95, 110)), tmp_path, False, options)
+    assert summary["accuracy_note"].startswith("5 of the 15 trials")
+    assert summary["accuracy_against_bits"]["8 bits"]["accuracy"] == summary["accuracy"]["fixed"]
+
+
+def test_pca_deploys_without_an_accuracy(tmp_path):
+    X = np.random.default_rng(0).normal(size=(20, 4))
+    model = lavasp.SpikingPCA(2, init="svd", duration_ms=100, random_state=0).fit(X)
+    summary = stages.deploy(model, "loihi2", Dataset(X, np.arange(20) % 2), tmp_path, False)
+    assert (summary["lava"]["spikes_differing"], "accuracy" in summary) == (0, False)
+    assert summary["exports"]["written"] == ["lava"]
+    assert "neuron='lif'" in summary["exports"]["skipped"]["nir"]
+
+    stages.place_and_export(quantise(model, "loihi1"), Dataset(X), tmp_path, summary)
+    assert (summary["placement"]["fits"], len(summary["placement"]["problems"])) == (False, 2)
+    assert not (tmp_path / "lava").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--format", "lava,nir"], "refractory_steps=0"),
+        (["--format", "netx"], "refractory_steps=0"),
+        (["--format", "onnx"], "Unknown format"),
+        (["--max-cores", "0"], "max_cores"),
+        (["--decide-on-chip"], "linear readout"),
+        (["--bits-table"], "labelled trials"),
+    ],
+)
+def test_a_refusal_leaves_nothing(stdp_model, tmp_path, arguments, message):
+    stdp_model.save(tmp_path / "model.lavasp")
+    result = lavasp_command("deploy", tmp_path / "model.lavasp", "--out", tmp_path / "out", *arguments, code=2)
+    assert message in result.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["model.lavasp"]
+
+
+def test_a_failed_write_leaves_nothing(tmp_path, monkeypatch):
+    def fail(*_):
+        raise OSError("the disk is full")
+
+    monkeypatch.setattr(netx, "write", fail)
+    with pytest.raises(OSError, match="disk is full"):
+        quantise(random_network(1)).export(tmp_path / "out")
+    assert not list(tmp_path.iterdir())
+
+
+def test_overwriting_spares_a_users_own_folder(tmp_path):
+    chip = quantise(random_network(1))
+    chip.export(tmp_path, "loihi1")
+    with pytest.raises(InputError, match="already exists"):
+        chip.export(tmp_path, "loihi1")
+    assert chip.export(tmp_path, "loihi1", overwrite=True)["written"] == ["loihi1"]
+    (tmp_path / "lava").mkdir()
+    with pytest.raises(InputError, match="not an earlier export"):
+        chip.export(tmp_path, "lava", overwrite=True)
