@@ -58,7 +58,7 @@ class Target:
 
     def __post_init__(self) -> None:
         if not (isinstance(self.name, str) and self.name.strip() and self.name.isprintable()):
-            raise InputError(f"name must be one line of text, not {self.name!r}.")
+            raise InputError(f"name must be one line of text without control characters, not {self.name!r}.")
         for name, kind in _LIMITS.items():
             value = getattr(self, name)
             if kind is int:
