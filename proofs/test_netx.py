@@ -11,7 +11,7 @@ from lavasp.processes.supervisor import run_supervised
 
 def simulate(folder, about, inputs, is_sparse):
     """One trial after another, each in a graph of its own."""
-    # Importing netx imports SLAYER, which needs PyTorch, torchvision and OpenCV. Loading a dense layer uses none of them.
+    # Importing netx imports SLAYER, which needs PyTorch, torchvision and OpenCV. A dense layer uses none of them.
     for name in ("torch", "lava.lib.dl.slayer", "lava.lib.dl.slayer.neuron", "lava.lib.dl.slayer.neuron.rf"):
         sys.modules[name] = MagicMock()
     from lava.lib.dl import netx
