@@ -1,14 +1,15 @@
-"""Placing a large network, and the Lava proof against a plain Lava script that runs one trial at a time."""
+"""Accuracy against bits, placing a large network, and the Lava proof against a plain one-trial-at-a-time script."""
 
 import time
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from sklearn.model_selection import StratifiedKFold
 
 import lavasp
 from benchmarks.common import print_table, timed, wrist
-from lavasp.deploy import quantise
+from lavasp.deploy import accuracy_against_bits, quantise
 from lavasp.network.neurons import FixedLif
 from lavasp.network.synapses import Synapses
 from lavasp.processes.parameters import graph_parameters
@@ -65,8 +66,25 @@ def plain_script(network, inputs):
     return seconds / len(inputs)
 
 
+def accuracy_table(data):
+    rows = []
+    for estimator in (lavasp.SpikingClassifier, lavasp.STDPClassifier):
+        folds = []
+        for parts in StratifiedKFold(5, shuffle=True, random_state=0).split(data.X, data.y):
+            train, test = ((data.X[part], data.y[part]) for part in parts)
+            model = estimator(random_state=0).fit(*train)
+            accuracies = [model.score(*test), *(row["accuracy"] for row in accuracy_against_bits(model, test, train))]
+            if estimator is lavasp.SpikingClassifier:
+                deciding = quantise(model, calibration=train, decide_on_chip=True)
+                accuracies.append(np.mean(deciding.predict(test[0]) == test[1]))
+            folds.append(accuracies)
+        rows.append([estimator.__name__, *np.mean(folds, axis=0), "-"][:10])
+    print_table(["Model", "Trained", *(f"{bits} bits" for bits in range(8, 1, -1)), "Decided on the chip"], rows)
+
+
 def main():
     data = wrist()
+    accuracy_table(data)
     default = lavasp.SpikingClassifier(random_state=0).fit(data.X, data.y)
     large = quantise(enlarged(default.network_, N_NEURONS), "loihi1")
     seconds, placed = wall_seconds(large.placement)

@@ -25,7 +25,8 @@ def test_nearly_every_spike_agrees(export, share_differing, case, program):
         for step in torch.from_numpy(inputs).permute(2, 0, 1):
             output, state = module(step.float(), state)
             outputs.append((output[0] if isinstance(output, tuple) else output).numpy() > 0)
-    assert share_differing(np.stack(outputs, axis=2), spikes) < (0.5 if case == "pca-lif" else 0.01)
+    # Under held input, one spike that comes a step late moves all later ones. The counts still agree.
+    assert share_differing(np.stack(outputs, axis=2), spikes) < (0.2 if case == "pca-lif" else 0.005)
     np.testing.assert_allclose(np.sum(outputs, axis=0), spikes.sum(axis=2), atol=2)
 
 

@@ -69,4 +69,5 @@ def _desnn_weights(readout: dict[str, Any], spikes: Any) -> Any:
     counts, first = spikes.sum(axis=1), spikes.argmax(axis=1)
     rank = np.searchsorted(np.unique(first[counts > 0]), first)
     drift = (counts - 1) * readout["drift_up"] - (spikes.shape[1] - first - counts) * readout["drift_down"]
-    return np.where(counts > 0, readout["modulation"] ** rank + drift, 0)
+    stretch = readout["trial_steps"] / spikes.shape[1]
+    return np.where(counts > 0, readout["modulation"] ** rank + drift * stretch, 0)
