@@ -11,6 +11,7 @@ from lavasp.network.fields import Array
 from lavasp.network.neurons import FixedLif, FixedNeurons, Lif
 
 ENGINE_STATE_BITS = loihi.STATE_MAX.bit_length() + 1
+_FORCE_ROUNDING = loihi.WEIGHT_GRID << loihi.WEIGHT_EXPONENT_MAX
 
 
 def drive_range(network: Network) -> tuple[Array, Array]:
@@ -24,13 +25,15 @@ def drive_range(network: Network) -> tuple[Array, Array]:
     return gain * np.bincount(taps >> 22, lowest, len(neurons)), gain * np.bincount(taps >> 22, highest, len(neurons))
 
 
-def reach(network: Network) -> tuple[float, float]:
+def reach(network: Network, target: Target) -> tuple[float, float]:
     """The largest size of a drive and of a voltage, in units of drive. A voltage that nothing bounds is infinite."""
     (lowest, highest), neurons = drive_range(network), network.neurons
     drive = float(max(-lowest.min(), highest.max()))
     if isinstance(neurons, FixedLif):
         decay, threshold = neurons.decay / loihi.DECAY_ONE, float(neurons.threshold_mantissa)
         bias, lowest = bias_drive(neurons), np.floor(lowest)
+        if neurons.dead_steps and not target.refractory_neurons:  # the force that stands in for them is input too
+            drive += network.refractory_force + _FORCE_ROUNDING
     elif isinstance(neurons, Lif):
         decay, threshold, bias = neurons.decay, neurons.threshold, neurons.bias
     else:
@@ -56,5 +59,5 @@ def headroom(network: Network, target: Target) -> dict[str, float | None]:
     names = "input_headroom_bits", "voltage_headroom_bits"
     return {
         name: math.log2(most / max(needed, 1)) if math.isfinite(needed) else None
-        for name, needed, most in zip(names, reach(network), allowed(target), strict=True)
+        for name, needed, most in zip(names, reach(network, target), allowed(target), strict=True)
     }

@@ -44,7 +44,7 @@ def split_bias(bias: Array) -> tuple[Array, int]:
 
 def overflows(network: Network, target: Target) -> bool:
     """Whether some input could take the target past what the engine computes. Its own saturation it does model."""
-    (drive, voltage), (most_drive, most_voltage) = reach(network), allowed(target)
+    (drive, voltage), (most_drive, most_voltage) = reach(network, target), allowed(target)
     return drive > most_drive or (target.state_bits < ENGINE_STATE_BITS and voltage > most_voltage)
 
 
@@ -60,7 +60,8 @@ def round_network(trained: Network, target: Target, weight_bits: int, clip_share
         rounded = _with_weights(trained, *_fixed_lif(trained, trained.neurons, most, full), weight_bits)
         if not overflows(rounded.network, target):
             break
-        most *= 0.95  # rounding made some neuron's weights larger
+        # Rounding made some neuron's weights larger, or a refractory period's force needs room.
+        most = 0.93 * rounded.weight_scale * 2.0 ** getattr(rounded.network.neurons, "weight_exponent", 0)
     return rounded
 
 
@@ -95,7 +96,7 @@ def _largest_scale(network: Network, neurons: Lif, target: Target, grid: int) ->
     current = highest - lowest + neurons.threshold + bias if neurons.dead_steps else max(highest, -lowest)
     rounding = np.bincount(synapses.neuron, minlength=1).max() * n_rungs * grid // 2
     rounding += (8 << loihi.WEIGHT_EXPONENT_MAX) + 2
-    (drive, voltage), (most_drive, most_voltage) = reach(network), allowed(target)
+    (drive, voltage), (most_drive, most_voltage) = reach(network, target), allowed(target)
     limits = [
         (loihi.THRESHOLD_MANTISSA_MAX // 2, neurons.threshold),
         (most_bias, bias),

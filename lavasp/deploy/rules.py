@@ -33,7 +33,7 @@ def broken_by_network(network: Network, target: Target) -> Iterator[str]:
     yield from _excess(
         "The refractory period", dead_steps, target.dead_steps, f"Train with refractory_steps={target.dead_steps}."
     )
-    (drive, voltage), (most_drive, most_voltage) = reach(network), allowed(target)
+    (drive, voltage), (most_drive, most_voltage) = reach(network, target), allowed(target)
     yield from _excess("The largest input of one step", drive, most_drive, _FEWER_INPUTS)
     if target.state_bits < ENGINE_STATE_BITS:
         if math.isfinite(voltage):

@@ -122,6 +122,8 @@ def deploy(
         summary["quantisation"] = chip.report | firing_rates(before, after)
         if labels is not None:
             predicted = {"float": read_out(trained.readout, before), "fixed": read_out(chip.network_.readout, after)}
+            if isinstance(model, QuantisedNetwork):
+                del predicted["float"]
             if chip.output_layer is not None:
                 predicted["decided_on_chip"] = chip.predict(trials)
             summary["accuracy"] = {name: evaluate(labels, one)["accuracy"] for name, one in predicted.items()}
