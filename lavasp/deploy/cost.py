@@ -120,7 +120,7 @@ def _footprint_bytes(wiring: Wiring, output_weights: Array, weight_bits: int) ->
     width = weight_bits + int(wiring.synapses.delay_steps.max(initial=0)).bit_length()
     index_bits = (len(wiring) - 1).bit_length() + (n_neurons - 1).bit_length()
     bits = min(len(wiring) * n_neurons * width, len(wiring.synapses) * (width + index_bits))
-    return -(-(bits + output_weights.size * weight_bits) // 8) + _BYTES_PER_NEURON * (n_neurons + n_classes)
+    return int(-(-(bits + output_weights.size * weight_bits) // 8) + _BYTES_PER_NEURON * (n_neurons + n_classes))
 
 
 def _host_work(network: Network, n_steps: float, decides_on_chip: bool) -> dict[str, Any]:
