@@ -16,7 +16,7 @@ test: $(VENV)/.installed
 # Each export, run in other people's programs. Some of them are GPL, so they get an environment of their own.
 # Nengo's pytest plugin does not load in today's pytest.
 proofs: .venv-proofs/.installed .venv-lava/.installed
-	LAVA_PYTHON=$(CURDIR)/.venv-lava/bin/python .venv-proofs/bin/python -m pytest -p no:nengo proofs $(ARGS)
+	LAVA_PYTHON=$(CURDIR)/.venv-lava/bin/python .venv-proofs/bin/python -m pytest -p no:nengo --disable-warnings proofs $(ARGS)
 
 lint: $(VENV)/.installed
 	$(RUN) ruff check .

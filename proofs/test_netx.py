@@ -13,7 +13,7 @@ def simulate(folder, about, inputs, is_sparse):
     """One trial after another, each in a graph of its own."""
     # Importing netx imports SLAYER, which needs PyTorch, torchvision and OpenCV. A dense layer uses none of them.
     for name in ("torch", "lava.lib.dl.slayer", "lava.lib.dl.slayer.neuron", "lava.lib.dl.slayer.neuron.rf"):
-        sys.modules[name] = MagicMock()
+        sys.modules[name] = MagicMock(Tensor=type("Tensor", (), {}))  # SciPy asks whether arrays are tensors
     from lava.lib.dl import netx
     from lava.magma.core.run_conditions import RunSteps
     from lava.magma.core.run_configs import Loihi2SimCfg
@@ -21,7 +21,6 @@ def simulate(folder, about, inputs, is_sparse):
 
     from lavasp.processes.stock_graph import build_delay_matrices_once
 
-    del sys.modules["torch"]  # or SciPy would ask it about arrays
     build_delay_matrices_once()
     n_neurons = sum(map(len, about["neurons_of_file"].values()))
     raster = np.zeros((len(inputs), n_neurons, inputs.shape[2]), bool)
