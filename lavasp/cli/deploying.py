@@ -8,8 +8,6 @@ import click
 from lavasp.cli import printing
 from lavasp.cli.options import FOLDER, json_option, model_argument, overwrite_option
 
-_MOST_PRINTED_CORES = 8
-
 
 @click.command()
 @model_argument
@@ -18,15 +16,15 @@ _MOST_PRINTED_CORES = 8
 @json_option
 def simulate(model: Path, data: str, precision: str, as_json: bool) -> None:
     """Run a model in Lava on the CPU, and compare its spikes with the engine's."""
-    from lavasp.data.loading import load_dataset
     from lavasp.deploy.quantisation import in_floating_point, quantise
     from lavasp.network.model_file import read_model
+    from lavasp.workflow.applying import load_side
     from lavasp.workflow.stages import check_in_lava
 
     network = read_model(model).network
     network = quantise(network).network_ if precision == "fixed" else in_floating_point(network)
     summary: dict[str, Any] = {}
-    check_in_lava(network, load_dataset(data), summary, needs_lava=True)
+    check_in_lava(network, load_side(data, network.recording, "test"), summary, needs_lava=True)
     printing.show(summary, as_json)
 
 
@@ -55,25 +53,14 @@ def deploy(
     **options: Any,
 ) -> None:
     """Quantise a model for a chip, place it on cores, prove it in Lava and export it."""
-    from lavasp.data.loading import load_dataset
     from lavasp.loading import load
     from lavasp.workflow import stages
+    from lavasp.workflow.applying import load_side
 
-    dataset, calibration = (None if path is None else load_dataset(path) for path in (data, calibrate))
+    loaded = load(model)
+    dataset = None if data is None else load_side(data, loaded.network_.recording, "test")
+    calibration = None if calibrate is None else load_side(calibrate, loaded.network_.recording, "training")
     summary = stages.deploy(
-        load(model), target, dataset, out, overwrite, stages.DeployOptions(calibration=calibration, **options)
+        loaded, target, dataset, out, overwrite, stages.DeployOptions(calibration=calibration, **options)
     )
-    if not as_json:
-        summary["placement"] = _core_by_core(summary["placement"])
-        skipped = summary["exports"].pop("skipped")
-        summary["exports"] |= {f"skipped {name}": reason for name, reason in skipped.items()}
     printing.show(summary, as_json)
-
-
-def _core_by_core(placement: dict[str, Any]) -> dict[str, Any]:
-    lines = {
-        f"chip {core['chip']} core {core['core']}": f"{core['neurons']:,} neurons, {core['synapses']:,} synapses"
-        for core in placement["cores"][:_MOST_PRINTED_CORES]
-    }
-    n_more = placement["n_cores"] - len(lines)
-    return {"n_cores": placement["n_cores"], **lines, "cores_not_shown": n_more or None}

@@ -20,6 +20,7 @@ _UNPRINTED = {
     "versions",
     "data_path",
     "scores",
+    "cores",
 }
 
 
@@ -37,7 +38,9 @@ def _lines(figures: dict[str, Any], indent: str) -> Iterator[str]:
             continue
         if key == "notes":
             yield from (f"{indent}note: {note}" for note in value)
-        elif isinstance(value, dict) and (not indent or any(isinstance(item, dict) for item in value.values())):
+        elif isinstance(value, dict) and (
+            not indent or key == "skipped" or any(isinstance(item, dict) for item in value.values())
+        ):
             yield f"{indent}{key}:"
             yield from _lines(value, indent + "  ")
         else:

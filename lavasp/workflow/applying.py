@@ -1,7 +1,7 @@
 """A saved model on new data, which is read as the training data was."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from lavasp.errors import InputError
 from lavasp.network.fields import Array
 from lavasp.network.model_file import read_model
 from lavasp.network.readouts import ClassReadout
+from lavasp.network.recording import Recording
 from lavasp.network.trials import Trials
 from lavasp.workflow import baseline
 from lavasp.workflow.evaluation import evaluate
@@ -26,12 +27,20 @@ def predict(model_path: Path, data_path: str) -> tuple[Dataset, Array]:
     return data, Simulator(network).predict(data.trials)
 
 
+def load_side(data_path: str, recording: Recording, side: Literal["test", "training"]) -> Dataset:
+    """Data read as the model's was. Of an official split, only one side."""
+    data = load_for_model(data_path, recording)
+    if data.is_test is None:
+        return data
+    return data.take(np.flatnonzero(data.is_test == (side == "test"))).noting(
+        f"Only the {side} side of the official split is used."
+    )
+
+
 def score(model_path: Path, data_path: str) -> dict[str, Any]:
     """Where the files hold an official split, only its test side counts."""
     saved = read_model(model_path)
-    data = load_for_model(data_path, saved.network.recording)
-    if data.is_test is not None:
-        data = data.take(np.flatnonzero(data.is_test)).noting("Only the test side of the official split is scored.")
+    data = load_side(data_path, saved.network.recording, "test")
     simulator = Simulator(saved.network)
     if not isinstance(saved.network.readout, ClassReadout):
         return _score_components(model_path, data) | {"notes": list(data.notes)}

@@ -13,7 +13,8 @@ import numpy as np
 from lavasp import __version__
 from lavasp.data.dataset import Dataset
 from lavasp.data.loading import NAMES, load_dataset
-from lavasp.deploy import quantise
+from lavasp.deploy import FORMATS, exports, quantise
+from lavasp.deploy.targets import load_target
 from lavasp.errors import InputError
 from lavasp.files import write_json
 from lavasp.network.model_file import read_model, write_model
@@ -24,7 +25,7 @@ from lavasp.workflow.evaluation import evaluate
 from lavasp.workflow.folder import RunOptions, claimed
 from lavasp.workflow.pca import compare_with_exact
 from lavasp.workflow.splitting import split
-from lavasp.workflow.stages import CHIP_FILE, check_in_lava
+from lavasp.workflow.stages import CHIP_FILE, check_in_lava, place_and_export
 
 MODEL_FILE, SUMMARY_FILE, REPORT_FILE = "model.lavasp", "summary.json", "report.html"
 JOURNAL_FILE = "journal.jsonl"
@@ -36,6 +37,7 @@ def run(
     config: Config, out: Path, options: RunOptions, say: Callable[[str], None], deploy: bool = True
 ) -> dict[str, Any]:
     """Do the job, write its files to `out`, and give the summary. `say` hears of each stage."""
+    load_target(config.deploy.target)  # a typo should not wait for the end of the search
     config, data = read_data(config)
     train, test, account = split(data, config)
     path = config.data.path
@@ -49,10 +51,11 @@ def run(
     }
     unit = "rows" if data.is_table else "trials"
     say(f"Read {len(data)} {unit} ({data.description}); {len(test)} are set aside for testing.")
-    with claimed(out, [MODEL_FILE, SUMMARY_FILE, CHIP_FILE, REPORT_FILE], options):
+    with claimed(out, [MODEL_FILE, SUMMARY_FILE, CHIP_FILE, REPORT_FILE, *FORMATS], options):
         model = _fit(config, train, test, out, options, summary)
         for stale in (CHIP_FILE, REPORT_FILE):
             (out / stale).unlink(missing_ok=True)
+        exports.remove(out, list(FORMATS))
         summary["health"] = model.health_
         (_test_components if data.is_table else _test_classifier)(model, train, test, out / MODEL_FILE, summary)
         write_json(out / SUMMARY_FILE, summary)
@@ -83,6 +86,7 @@ def _deploy(
     say("Proving the quantised network in Lava.")
     try:
         check_in_lava(chip.network_, _for_proof(test), summary)
+        place_and_export(chip, _for_proof(test), out, summary)
     finally:
         from lavasp.report.page import write_page
 
@@ -130,10 +134,10 @@ def _test_components(model: Any, train: Dataset, test: Dataset, path: Path, summ
 
 
 def _for_proof(test: Dataset) -> Dataset:
-    """A row is held for thousands of steps, so Lava gets rows spread over the table. Components have no accuracy."""
+    """A row is held for thousands of steps, so Lava gets rows spread over the table."""
     if not test.is_table:
         return test
-    return dataclasses.replace(test, y=None).take(np.arange(0, len(test), -(-len(test) // _MOST_PROVED_ROWS)))
+    return test.take(np.arange(0, len(test), -(-len(test) // _MOST_PROVED_ROWS)))
 
 
 def _fit(config: Config, train: Dataset, test: Dataset, out: Path, options: RunOptions, summary: dict[str, Any]) -> Any:
