@@ -11,7 +11,7 @@ demo: $(VENV)/.installed
 	$(RUN) lavasp run
 
 test: $(VENV)/.installed
-	$(RUN) pytest $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(RUN) pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 # Each export, run in other people's programs. Some of them are GPL, so they get an environment of their own.
 # Nengo's pytest plugin does not load in today's pytest.

@@ -5,12 +5,14 @@ import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 from lava.magma.core.run_conditions import RunSteps
 from lava.magma.core.run_configs import Loihi2SimCfg
 from lava.proc.dense.process import Dense
 from lava.proc.io import sink, source
 
 from lavasp import processes
+from lavasp.files import write_json
 from lavasp.processes import graph
 from lavasp.processes.blocks.io import FileSink, FileSinkModel
 from lavasp.processes.worker import run_steps
@@ -58,7 +60,8 @@ def simulate_without_remembered_matrices(network, lines):
 
 def misbehave(how, report_path):
     def run_spk(model):
-        Path(report_path).write_text(str(os.getpgrp()))
+        segments = {region.path for region in psutil.Process().memory_maps() if "/psm_" in region.path}
+        write_json(report_path, {"group": os.getpgrp(), "segments": sorted(segments)})
         {"raise": lambda: 1 / 0, "die": lambda: os._exit(3), "hang": lambda: time.sleep(60)}[how]()
 
     FileSinkModel.run_spk = run_spk

@@ -1,4 +1,5 @@
 import contextlib
+import json
 import os
 import signal
 import subprocess
@@ -60,18 +61,15 @@ def test_the_wrong_tag_is_named(adc, stdp_model):
         run_supervised("tests.lava_graphs:classify", adc[0], stdp_model.network_, 50, "fixed_pt")
 
 
-def leftovers(report, segments_before):
-    """The live processes of the worker's group, and new shared memory."""
-    alive = []
+def leftovers(report):
+    """The live processes of the worker's group, and what remains of its shared memory."""
+    worker, alive = json.loads(report.read_text()), []
+    assert worker["segments"]
     for process in psutil.process_iter():
         with contextlib.suppress(ProcessLookupError, psutil.Error):
-            if os.getpgid(process.pid) == int(report.read_text()) and process.status() != psutil.STATUS_ZOMBIE:
+            if os.getpgid(process.pid) == worker["group"] and process.status() != psutil.STATUS_ZOMBIE:
                 alive.append(process)
-    return alive, segments() - segments_before
-
-
-def segments():
-    return set(Path("/dev/shm").glob("psm_*"))
+    return alive + [segment for segment in worker["segments"] if Path(segment).exists()]
 
 
 def eventually(condition):
@@ -83,25 +81,25 @@ def eventually(condition):
 
 @pytest.mark.parametrize(("how", "message"), [("raise", "ZeroDivisionError"), ("die", "exit code 3"), ("hang", "hung")])
 def test_a_faulty_run_ends_cleanly(tmp_path, how, message):
-    before, report = segments(), tmp_path / "group"
+    report = tmp_path / "group"
     with pytest.raises(LavaError, match=message):
-        run_supervised("tests.lava_graphs:misbehave", how, report, stall_seconds=8 if how == "hang" else 60)
-    assert eventually(lambda: leftovers(report, before) == ([], set()))
+        run_supervised("tests.lava_graphs:misbehave", how, report, stall_seconds=15 if how == "hang" else 60)
+    assert eventually(lambda: not leftovers(report))
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_ending_the_caller_ends_the_run(tmp_path, ending):
-    before, report = segments(), tmp_path / "group"
+    report = tmp_path / "group"
     script = (
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "from lavasp.processes.supervisor import run_supervised\n"
         f"run_supervised('tests.lava_graphs:misbehave', 'hang', {str(report)!r})"
     )
     with subprocess.Popen([sys.executable, "-c", script], cwd=ROOT, stderr=subprocess.DEVNULL) as caller:
-        assert eventually(lambda: report.exists() and report.read_text())
-        assert segments() - before
+        assert eventually(report.exists)
+        assert leftovers(report)
         caller.send_signal(ending)
-    assert eventually(lambda: leftovers(report, before) == ([], set()))
+    assert eventually(lambda: not leftovers(report))
 
 
 def test_script_without_main_guard_after_threads_and_joblib(tmp_path):

@@ -34,7 +34,7 @@ def show(figures: dict[str, Any], as_json: bool) -> None:
 
 def _lines(figures: dict[str, Any], indent: str) -> Iterator[str]:
     for key, value in figures.items():
-        if key in _UNPRINTED or value is None or (key == "notes" and not value):
+        if key in _UNPRINTED or value is None or (isinstance(value, list | tuple | dict) and not value):
             continue
         if key == "notes":
             yield from (f"{indent}note: {note}" for note in value)
