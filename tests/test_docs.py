@@ -15,7 +15,7 @@ def script_of(page):
     return "\n".join(re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE))
 
 
-@pytest.mark.parametrize("page", filter(script_of, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(script_of, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, tmp_path):
     result = subprocess.run(
         [sys.executable, "-c", script_of(page)], cwd=tmp_path, capture_output=True, text=True, timeout=240

@@ -9,6 +9,7 @@ from lavasp import InputError, load_dataset
 from lavasp.search.splits import k_fold
 from lavasp.workflow.config import load_config
 from lavasp.workflow.evaluation import evaluate
+from lavasp.workflow.folder import RunOptions
 from lavasp.workflow.run import run
 from lavasp.workflow.splitting import split
 from tests.test_recordings import electrodes, write_rows
@@ -72,7 +73,7 @@ def test_shuffled_labels_score_at_chance_through_the_search(demo, tmp_path):
     np.savez(tmp_path / "a.npz", X=X, y=np.random.default_rng(0).permutation(demo.y.repeat(4)))
     settings = ["model.max_neurons=16", "model.n_candidates=32", "evaluation.test_share=0.8", "search.folds=2"]
     config = load_config(None, [*settings, "search.population=6", "search.generations=2"], str(tmp_path / "a.npz"))
-    run(config, tmp_path, deploy=False)
+    run(config, tmp_path, RunOptions(), print, deploy=False)
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert summary["search"]["candidates"] == 12
     assert summary["test"]["accuracy"] == pytest.approx(1 / 3, abs=0.06)

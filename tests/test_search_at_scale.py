@@ -5,7 +5,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import distributed
 import numpy as np
 import pytest
 from sklearn.datasets import load_iris
@@ -137,6 +136,8 @@ def test_two_searches_cannot_share_a_journal(tmp_path):
 
 @pytest.fixture(scope="module")
 def client():
+    import distributed  # not at the top, since the scripts above import this module
+
     addresses = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
     with (
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, **addresses) as cluster,

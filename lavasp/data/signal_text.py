@@ -98,7 +98,7 @@ def _cells(table: Table, column: str) -> Array:
     cells = (
         table.frame[column]
         .astype(object)
-        .fillna("")
+        .mask(table.frame[column].isna(), "")
         .astype(str)
         .str.strip()
         .str.replace(r"^(-?\d+)\.0*$", r"\1", regex=True)

@@ -117,7 +117,7 @@ def read_table(path: Path) -> Table:
     unnamed_and_empty = [
         column
         for index, column in enumerate(frame.columns)
-        if index == width - 1 and len(names) < width and frame[column].isna().all()
+        if 0 < index == width - 1 and len(names) < width and frame[column].isna().all()
     ]
     return Table(path, frame.drop(columns=unnamed_and_empty), bool(names), preamble)
 

@@ -10,6 +10,8 @@ from lavasp.engine.layout import row_span
 from lavasp.network.fields import Array
 from lavasp.network.trials import Trials
 
+NO_RASTER = np.zeros(0, np.bool_)  # tells a kernel to count spikes without keeping them
+
 
 class Activity(NamedTuple):
     counts: Array  # (trials, windows, neurons) spikes in equal parts of each trial

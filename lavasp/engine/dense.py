@@ -5,7 +5,7 @@ The drive of every pattern of eight lines is summed in advance, so a step is a f
 
 import numpy as np
 
-from lavasp.engine.activity import Activity, window_start
+from lavasp.engine.activity import NO_RASTER, Activity, window_start
 from lavasp.engine.compiling import inline, kernel
 from lavasp.engine.events import Events
 from lavasp.engine.lanes import (
@@ -28,7 +28,6 @@ load = loader(_LANES)
 
 _BYTE = 8
 _TOTAL, _SILENT_STEPS = range(2)
-_NO_RASTER = np.zeros(0, np.bool_)
 
 
 def padded_weights(weights: Array) -> Array:
@@ -39,7 +38,7 @@ def padded_weights(weights: Array) -> Array:
 
 
 def run_dense(
-    weights: Array, population: Population, events: Events, n_windows: int, raster: Array = _NO_RASTER
+    weights: Array, population: Population, events: Events, n_windows: int, raster: Array = NO_RASTER
 ) -> Activity:
     """Run every trial from rest on `padded_weights`. Spikes also go to a `Trials` buffer `raster`, if given."""
     lengths = events.trial_starts[1:] - events.trial_starts[:-1]

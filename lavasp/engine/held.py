@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lavasp.engine.activity import NO_RASTER
 from lavasp.engine.compiling import kernel
 from lavasp.engine.lanes import REGISTER_LANES, aligned_zeros, filled, keep_rolled, loader, round_up, store, widen
 from lavasp.engine.neurons import BIAS, KEPT, Population, advance
@@ -10,10 +11,9 @@ from lavasp.network.fields import Array
 # A step waits for the one before it, so it takes four registers' worth to keep the processor busy.
 _LANES = 4 * REGISTER_LANES
 _load = loader(_LANES)
-_NO_RASTER = np.zeros(0, np.bool_)
 
 
-def run_held(drive: Array, population: Population, n_steps: int, raster: Array = _NO_RASTER) -> Array:
+def run_held(drive: Array, population: Population, n_steps: int, raster: Array = NO_RASTER) -> Array:
     """Spike counts for a (rows, neurons) drive. Spikes also go to a (rows, neurons, steps) buffer, if given."""
     by_neuron = aligned_zeros(population.size, round_up(len(drive), _LANES), population.cells.dtype)
     by_neuron[:, : len(drive)] = drive.T

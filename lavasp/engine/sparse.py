@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lavasp.engine.activity import Activity, window_start
+from lavasp.engine.activity import NO_RASTER, Activity, window_start
 from lavasp.engine.compiling import inline, kernel
 from lavasp.engine.lanes import (
     REGISTER_LANES,
@@ -31,7 +31,6 @@ BLOCK_TRIALS = 2 * REGISTER_LANES
 _STRIDE_STEPS = 8  # steps whose drive is summed together
 _load_step = loader(BLOCK_TRIALS)
 _load_stride = loader(BLOCK_TRIALS * _STRIDE_STEPS)
-_NO_RASTER = np.zeros(0, np.bool_)
 
 
 class Fanin(NamedTuple):
@@ -75,7 +74,7 @@ def blocks_of(lines: Trials) -> Iterator[Block]:
 
 
 def run_sparse(
-    fanin: Fanin, population: Population, lines: Trials, n_windows: int, raster: Array = _NO_RASTER
+    fanin: Fanin, population: Population, lines: Trials, n_windows: int, raster: Array = NO_RASTER
 ) -> Activity:
     """Run every trial from rest. Spikes also go to a `Trials` buffer `raster`, if given."""
     activity = Activity.blank(lines.lengths, n_windows, population.size)

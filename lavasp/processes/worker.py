@@ -26,12 +26,21 @@ def run_steps(process: Any, n_steps: int, run_config: Any, steps_done: Callable[
         if done > last_done:
             last_done = done
             Path(PULSE_FILE).touch()
-        for actor in process.runtime._messaging_infrastructure.actors:
-            if not actor.is_alive():
-                cause = repr(actor.exception[0]) if actor.exception else f"exit code {actor.exitcode}"
-                raise LavaError(f"a Process ended at step {done + 1} with {cause}")
+        actors = process.runtime._messaging_infrastructure.actors
+        if not all(actor.is_alive() for actor in actors):
+            raise LavaError(f"a Process ended at step {done + 1} with {_cause_of_end(actors)}")
         time.sleep(0.02)
     process.wait()
+
+
+def _cause_of_end(actors: list[Any]) -> str:
+    # Lava's own service may end, quietly, before the model that raised has sent its error.
+    for _ in range(100):
+        for actor in actors:
+            if actor.exception or actor.exitcode:
+                return repr(actor.exception[0]) if actor.exception else f"exit code {actor.exitcode}"
+        time.sleep(0.05)
+    return "no message"
 
 
 def _end_with_parent() -> None:

@@ -64,7 +64,7 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
     scoring : as in `GridSearchCV`.
     stop_at_score : end after the generation that reaches this. "auto" is 1 for accuracy; None never ends early.
     confirm : the estimator's own parameters are the first candidate, and stay the winner unless one of the
-        best three beats them by a standard error on fresh folds. None does this for a default search space.
+        best three beats them by two standard errors on fresh folds. None does this for a default search space.
     max_seconds : end the search after about this long, with the best so far.
     mutation, crossover : DE's F and CR.
     n_jobs : threads. None means every core. Results do not depend on it.

@@ -100,14 +100,15 @@ class Fitness:
 
 
 def best_by_margin(fold_scores: Array, folds: list[Fold]) -> int:
-    """The row of (candidates, folds) scores that beats row 0 by most, less a standard error. Else 0.
+    """The row of (candidates, folds) scores that beats row 0 by most, less two standard errors. Else 0.
 
     Folds share training trials, so the error has the correction of Nadeau and Bengio (2003).
+    One error is not margin enough, since the challengers were picked on these same trials.
     """
     gains = fold_scores - fold_scores[0]
     overlap = np.mean([len(fold.test) / len(fold.train) for fold in folds])
     errors = gains.std(axis=1) * math.sqrt(1 / len(folds) + overlap)
-    return int(np.argmax(gains.mean(axis=1) - errors))
+    return int(np.argmax(gains.mean(axis=1) - 2 * errors))
 
 
 def digest(values: Any) -> str:
