@@ -24,7 +24,8 @@ class Baseline:
         features = _features(trials)
         mean, spread = features.mean(axis=0), features.std(axis=0)
         spread[spread <= 1e-12 * np.abs(mean)] = np.inf
-        fitted = LogisticRegression(C=0.1, max_iter=1000).fit((features - mean) / spread, y)
+        spread *= np.sqrt(10)  # the same as C=0.1, a parameter that scikit-learn is renaming
+        fitted = LogisticRegression(max_iter=1000).fit((features - mean) / spread, y)
         weights, intercept = fitted.coef_ / spread, fitted.intercept_ - fitted.coef_ @ (mean / spread)
         if len(weights) == 1:  # two classes share one logit
             weights, intercept = np.vstack([-weights, weights]), np.r_[-intercept, intercept]
