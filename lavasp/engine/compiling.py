@@ -5,11 +5,14 @@ There is no fast-math and no fused multiply-add, so every processor gives the sa
 """
 
 import hashlib
+import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
 
 # numba renews a cached function when its own file changes, but not when a function that it inlines does.
 _PACKAGE = Path(__file__).parents[1]
@@ -20,10 +23,29 @@ _DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdi
 INLINE_OPTIONS = {"forceinline": True, "error_model": "numpy", "_nrt": False}
 
 
+class _KernelCache(FunctionCache):
+    """numba's cache: beside the package, or in the user's cache folder where the package is read-only."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba would first import all of its compiler, which takes longer than most commands. Kernels need none of it.
+        loaded = self._load_overload(signature, context)
+        # Processes that compile at the same moment can leave each other's code under one index.
+        return loaded if loaded and loaded.signature.args == signature else None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # a full disk should cost the next start, not this run
+            super().save_overload(signature, compiled)
+
+
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls. Its caller allocates, and answers for every shape and index."""
     function.__qualname__ += f"_{_DIGEST}"
-    return numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", _nrt=False)(function)
+    try:
+        compiled._cache = _KernelCache(function)
+    except RuntimeError:
+        warnings.warn("No cache folder is writable, so every start compiles. Set NUMBA_CACHE_DIR.", stacklevel=1)
+    return compiled
 
 
 def inline(function: Callable[..., Any]) -> Any:
