@@ -10,7 +10,7 @@ from lavasp.engine import ridge
 from lavasp.engine.activity import Activity
 from lavasp.engine.encoding import encode
 from lavasp.engine.readout import read_out
-from lavasp.models.spiking.filters import Labelled
+from lavasp.models.spiking.labelled import Labelled
 from lavasp.models.spiking.signals import Signals
 from lavasp.network.trials import Trials, as_trials
 
@@ -27,7 +27,8 @@ def encoder_alone(seed, X_train, y_train, X_test):
 
     targets = ridge.Targets.of(data.classes, np.ones(len(classes)))
     features = ridge.Features.of(activity(signals.training_lines(data)), targets)
-    readout = ridge.fit_readout(classes, features, targets, *ridge.choose_settings(features.gram(), targets))
+    settings = ridge.choose_settings(*np.linalg.eigh(features.gram()), targets)
+    readout = ridge.fit_readout(classes, features, targets, *settings)
     return read_out(readout, activity(encode(signals.encoder, as_trials(X_test))))
 
 

@@ -54,7 +54,7 @@ def classify(samples, network, trial_steps, tag):
 
 
 def simulate_without_remembered_matrices(network, lines):
-    graph._build_delay_matrices_once = lambda: None
+    graph.build_delay_matrices_once = lambda: None
     return graph.simulate(network, lines)[0]
 
 

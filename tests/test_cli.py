@@ -81,9 +81,9 @@ def test_a_differing_spike_fails_the_run(npz, tmp_path, monkeypatch):
     def one_spike_off(network, lines):
         raster = proof.Simulator(network).layer.raster(lines)
         raster[2][5, 7] ^= True
-        return raster, []
+        return raster, [], None
 
-    monkeypatch.setattr(proof, "lava_raster", one_spike_off)
+    monkeypatch.setattr(proof, "run_in_lava", one_spike_off)
     result = lavasp_command("run", "--data", npz, "--out", tmp_path, "--set", "search.enabled=false", code=1)
     assert "trial 2, step 7, neuron 5" in result.stderr
     assert json.loads((tmp_path / "summary.json").read_text())["lava"]["spikes_differing"] == 1

@@ -14,7 +14,8 @@ from lavasp.engine import desnn, stdp
 from lavasp.engine.activity import Activity
 from lavasp.engine.encoding import encode
 from lavasp.engine.events import Events
-from lavasp.engine.inference import Layer, Simulator
+from lavasp.engine.inference import Simulator
+from lavasp.engine.layers import Layer
 from lavasp.engine.neurons import population_of
 from lavasp.network.neurons import FixedLif, Lif
 from lavasp.network.plasticity import StdpRule

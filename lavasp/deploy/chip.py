@@ -7,23 +7,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from lavasp.deploy import exports
 from lavasp.deploy.cost import cost_of
-from lavasp.deploy.decision import OutputLayer
 from lavasp.deploy.placement import DoesNotFitError, PlacedNetwork, place
 from lavasp.deploy.proof import Proof, compare_with_lava
 from lavasp.deploy.targets import TARGETS, Target, load_target
 from lavasp.engine.activity import Activity
 from lavasp.engine.inference import Simulator
-from lavasp.engine.readout import read_out
+from lavasp.engine.readout import output_voltages, read_out
 from lavasp.errors import InputError, unknown_name
 from lavasp.network.description import Network
 from lavasp.network.fields import Array
 from lavasp.network.model_file import SavedModel, write_model
 from lavasp.network.neurons import FixedIzhikevich
-from lavasp.network.readouts import LinearReadout
+from lavasp.network.readouts import LinearReadout, OutputLayer
 from lavasp.network.trials import Trials
 from lavasp.processes.simulation import LavaResults, run_in_lava
 
@@ -44,15 +41,10 @@ class QuantisedNetwork:
     output_layer: OutputLayer | None = None
 
     def __post_init__(self) -> None:
-        readout, layer = self.network_.readout, self.output_layer
         if not self.network_.is_fixed_point:
             raise InputError("A QuantisedNetwork needs an integer network. Call quantise.")
-        if layer is not None and not (
-            isinstance(layer, OutputLayer)
-            and isinstance(readout, LinearReadout)
-            and layer.weights.shape == readout.weights.shape[1:]
-        ):
-            raise InputError("The output layer does not belong to this network.")
+        if self.output_layer is not None:
+            self.output_layer.check_fit(self.network_.readout)
 
     @property
     def n_neurons(self) -> int:
@@ -63,11 +55,11 @@ class QuantisedNetwork:
         return int(self.report.get("weight_bits", self.target.weight_bits))
 
     def predict(self, X: Any, backend: str = "native") -> Array:
+        if backend == "native":
+            return Simulator.of(self.network_).predict(X, output_layer=self.output_layer)
         readout = self.network_.readout
         if isinstance(readout, LinearReadout) and self.output_layer is not None:
             return self.output_layer.decide(readout, self.voltages(X, backend))
-        if backend == "native":
-            return Simulator.of(self.network_).predict(X)
         return read_out(readout, Activity.of(self._raster(X, backend), readout.n_windows))
 
     transform = predict  # what a network from `SpikingPCA` gives are components
@@ -81,14 +73,11 @@ class QuantisedNetwork:
         layer, simulator = self.output_layer, Simulator.of(self.network_)
         if layer is None:
             raise InputError("This network has no output layer. Quantise it with decide_on_chip=True.")
-        if backend != "native":
-            raster, _, voltages = self._run_in_lava(X, backend, layer)
-            layer.voltages(raster)  # Lava would overflow in silence
-            return voltages
-        pieces = simulator.map_spans(
-            lambda span: layer.voltages(simulator.layer.raster(simulator.encode(span))), simulator.accept(X), None
-        )
-        return np.concatenate(list(pieces))
+        if backend == "native":
+            return simulator.voltages(simulator.accept(X), layer)
+        raster, _, voltages = self._run_in_lava(X, backend, layer)
+        output_voltages(layer, raster)  # raises where Lava would overflow in silence
+        return voltages
 
     def input_spikes(self, X: Any, format_name: str) -> Array:
         """What to feed the export in that format, as (trials, inputs, steps)."""
@@ -140,11 +129,11 @@ class QuantisedNetwork:
 
     @classmethod
     def from_saved(cls, saved: SavedModel) -> "QuantisedNetwork":
-        target, report = saved.parameters["target"], dict(saved.attributes)
-        output_layer = report.pop("output_layer", None)
+        target = saved.parameters["target"]
+        report = {name: value for name, value in saved.attributes.items() if name != "output_layer"}
         # A name is never taken as a path here: a model file must not make lavasp read another file.
         target = load_target(target) if target in TARGETS else Target(**target)
-        return cls(saved.network, target, report, output_layer)
+        return cls(saved.network, target, report, saved.output_layer)
 
     def _lines(self, X: Any) -> Trials:
         simulator = Simulator.of(self.network_)
@@ -163,4 +152,4 @@ class QuantisedNetwork:
             if isinstance(self.network_.neurons, FixedIzhikevich):
                 raise InputError("On a board, Izhikevich neurons need microcode of their own. Train with neuron='lif'.")
             n_copies = place(self.network_, load_target("loihi2"), self.weight_bits, layer).copies_per_chip
-        return run_in_lava(self.network_, self._lines(X), None if layer is None else layer.parameters(), n_copies)
+        return run_in_lava(self.network_, self._lines(X), layer, n_copies)

@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lavasp.deploy.placement import PlacedNetwork
+from lavasp.engine.activity import spikes_per_row
 from lavasp.engine.inference import Simulator
 from lavasp.network.description import Network
 from lavasp.network.encoders import N_SECTIONS, GradedEncoder
 from lavasp.network.fields import Array
 from lavasp.network.readouts import DesnnReadout, LinearReadout
 from lavasp.network.trials import Trials
-from lavasp.processes.wiring import Wiring
+from lavasp.network.wiring import Wiring
 
 
 class Price(NamedTuple):
@@ -78,18 +79,18 @@ def cost_of(
     fan_out = np.bincount(loihi1_wiring.synapses.line, minlength=len(loihi1_wiring))
     onward_fan_out = np.count_nonzero(onward, axis=1)
 
-    def totals(span: Trials) -> Array:
-        lines = simulator.encode(span)
-        raster = simulator.layer.raster(lines)
+    def totals(lines: Trials, raster: Trials) -> Array:
         sent = sum(np.count_nonzero(loihi1_wiring.spikes(counts), axis=1) for counts in lines)
-        fired = sum(np.count_nonzero(spikes, axis=1) for spikes in raster)
+        fired = spikes_per_row(raster).sum(axis=0)
         price = (
             Price(0, 0) if isinstance(on_loihi1, str) else energy_and_latency(on_loihi1, loihi1_wiring, lines, raster)
         )
         n_operations = fan_out @ sent + onward_fan_out @ fired
-        return np.array([raster.total_steps, np.sum(sent), np.sum(fired), n_operations, *np.multiply(price, len(span))])
+        return np.array(
+            [raster.total_steps, np.sum(sent), np.sum(fired), n_operations, *np.multiply(price, len(lines))]
+        )
 
-    means = np.sum(list(simulator.map_spans(totals, trials, None)), axis=0) / len(trials)
+    means = np.sum(list(simulator.map_rasters(totals, trials)), axis=0) / len(trials)
     n_steps, n_sent, n_fired, n_operations, joules, seconds = means.tolist()
     n_weights, n_synapses = len(wiring) * n_neurons + onward.size, len(wiring.synapses) + int(onward_fan_out.sum())
     figures: dict[str, Any] = {

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from lavasp.deploy import rules
-from lavasp.deploy.decision import OutputLayer
 from lavasp.deploy.resources import Demand, Usage, synapse_bits
 from lavasp.deploy.targets import Target, check_whole
 from lavasp.errors import InputError
 from lavasp.network.description import Network
 from lavasp.network.fields import Array
+from lavasp.network.readouts import OutputLayer
 
 _SORTING_ROUNDS = 12
 

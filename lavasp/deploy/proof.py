@@ -10,7 +10,7 @@ from lavasp.errors import ProofError
 from lavasp.network.description import Network
 from lavasp.network.encoders import GradedEncoder
 from lavasp.network.trials import Trials
-from lavasp.processes.simulation import lava_raster, trials_per_run
+from lavasp.processes.simulation import run_in_lava, trials_per_run
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def compare_with_lava(simulator: Simulator, lines: Trials) -> tuple[Proof, Activ
     size = trials_per_run(network, lines.lengths.max())
     for first in range(0, len(lines), size):
         span = lines.span(first, first + size)
-        raster, models = lava_raster(network, span)
+        raster, models, _ = run_in_lava(network, span)
         proof = proof.followed_by(Proof.of(simulator.layer.raster(span), raster, models))
         pieces.append(Activity.of(raster, network.readout.n_windows))
     return proof, Activity.join(pieces)

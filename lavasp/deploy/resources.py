@@ -7,7 +7,7 @@ import numpy as np
 from lavasp.deploy.targets import Target
 from lavasp.network.description import Network
 from lavasp.network.fields import Array
-from lavasp.processes.wiring import axons_per_line, live_synapses, on_axons
+from lavasp.network.wiring import axons_per_line, live_synapses, on_axons
 
 _WORD_BITS = 64
 _SYNAPSES_PER_BLOCK = 64

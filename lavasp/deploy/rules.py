@@ -9,7 +9,7 @@ from lavasp.deploy.targets import Target
 from lavasp.network.description import Network
 from lavasp.network.encoders import GradedEncoder
 from lavasp.network.neurons import FixedIzhikevich
-from lavasp.processes.wiring import live_synapses
+from lavasp.network.wiring import live_synapses
 
 _FEWER_INPUTS = "Quantise with prune, or train on fewer channels or with a lower n_rungs or n_taps."
 _REMEDIES = {

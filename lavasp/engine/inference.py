@@ -1,91 +1,22 @@
 """Running a `Network` on recordings."""
 
-import math
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from lavasp.engine.activity import Activity
-from lavasp.engine.dense import padded_weights, run_dense
 from lavasp.engine.encoding import amplitudes, encode, graded_levels
-from lavasp.engine.events import Events
-from lavasp.engine.held import run_held
-from lavasp.engine.lanes import round_up
-from lavasp.engine.neurons import population_of
-from lavasp.engine.readout import read_out, warn_of_saturation
-from lavasp.engine.sparse import BLOCK_TRIALS, Fanin, run_sparse
-from lavasp.engine.threads import map_threads, thread_count
+from lavasp.engine.jobs import Result, map_spans
+from lavasp.engine.layers import HeldLayer, Layer
+from lavasp.engine.readout import output_voltages, read_out, warn_of_saturation
 from lavasp.network.description import Network
 from lavasp.network.encoders import GradedEncoder
 from lavasp.network.fields import Array
-from lavasp.network.neurons import Neurons
+from lavasp.network.readouts import ClassReadout, OutputLayer
 from lavasp.network.rows import as_rows
-from lavasp.network.synapses import Synapses
 from lavasp.network.trials import Trials, as_trials
-
-Result = TypeVar("Result")
-
-# Less work than this, in neuron updates, is done sooner than a thread starts.
-_LEAST_UPDATES_PER_JOB = 1 << 21
-_MOST_BYTES_PER_JOB = 1 << 24
-
-
-def job_spans(n_trials: int, like: Trials, n_lines: int, n_neurons: int, n_jobs: int | None) -> list[slice]:
-    """Runs of consecutive trials, as long as those of `like`, that bound memory and share the work."""
-    steps_per_trial = like.total_steps / len(like)
-    even_share = max(n_trials * steps_per_trial / thread_count(n_jobs), _LEAST_UPDATES_PER_JOB / n_neurons)
-    size = round_up(math.ceil(min(even_share, _MOST_BYTES_PER_JOB / n_lines) / steps_per_trial), BLOCK_TRIALS)
-    return [slice(first, first + size) for first in range(0, n_trials, size)]
-
-
-def map_spans(
-    function: Callable[[Trials], Result], trials: Trials, n_lines: int, n_neurons: int, n_jobs: int | None
-) -> Iterator[Result]:
-    spans = job_spans(len(trials), trials, n_lines, n_neurons, n_jobs)
-    return map_threads(function, [trials.span(span.start, span.stop) for span in spans], n_jobs)
-
-
-class Layer:
-    """Synapses and neurons, laid out for the kernel that suits them."""
-
-    def __init__(self, synapses: Synapses, neurons: Neurons, n_lines: int, most_spikes_per_step: int) -> None:
-        self.population = population_of(neurons)
-        is_dense = 4 * len(synapses) >= n_lines * len(neurons)
-        self._weights: Array | Fanin = (
-            padded_weights(synapses.matrix(n_lines, len(neurons)))
-            if is_dense and most_spikes_per_step == 1 and not synapses.delay_steps.any()
-            else Fanin.of(synapses, len(neurons), most_spikes_per_step)
-        )
-
-    def run(self, lines: Trials, n_windows: int, *raster: Array) -> Activity:
-        if isinstance(self._weights, Fanin):
-            return run_sparse(self._weights, self.population, lines, n_windows, *raster)
-        return run_dense(self._weights, self.population, Events.of(lines), n_windows, *raster)
-
-    def raster(self, lines: Trials) -> Trials:
-        spikes = lines.blank(self.population.size, np.bool_)
-        self.run(lines, 1, spikes.values)
-        return spikes
-
-
-class HeldLayer:
-    """Like `Layer`, for graded input that is held for the whole of a trial."""
-
-    def __init__(self, synapses: Synapses, neurons: Neurons, n_lines: int, n_steps: int) -> None:
-        self.population, self._n_steps = population_of(neurons), n_steps
-        self._weights = synapses.matrix(n_lines, len(neurons)).astype(np.float64)
-
-    def run(self, lines: Trials, n_windows: int, *raster: Array) -> Activity:
-        drive = np.einsum("rl,ln->rn", lines.values.reshape(len(lines), -1), self._weights)
-        counts = run_held(drive, self.population, self._n_steps, *raster)
-        return Activity(counts[:, None], np.full_like(counts, -1), np.full(len(lines), self._n_steps))
-
-    def raster(self, lines: Trials) -> Trials:
-        spikes = Trials.stack(np.zeros((len(lines), self.population.size, self._n_steps), np.bool_))
-        self.run(lines, 1, spikes.values)
-        return spikes
 
 
 class Simulator:
@@ -96,6 +27,7 @@ class Simulator:
         parts = network.synapses, network.neurons, encoder.n_lines
         is_held = isinstance(encoder, GradedEncoder)
         self.layer = HeldLayer(*parts, encoder.hold_steps) if is_held else Layer(*parts, encoder.most_spikes_per_step)
+        self._n_cells = len(network.neurons) * encoder.hold_steps  # of the raster, for each step of the input
 
     @staticmethod
     @lru_cache(maxsize=4)
@@ -118,17 +50,36 @@ class Simulator:
     def encode(self, trials: Trials) -> Trials:
         return encode(self.network.encoder, trials)
 
-    def map_spans(self, function: Callable[[Trials], Result], trials: Trials, n_jobs: int | None) -> Iterator[Result]:
-        encoder = self.network.encoder
-        return map_spans(function, trials, encoder.n_lines, len(self.network.neurons) * encoder.hold_steps, n_jobs)
-
     def activity(self, trials: Trials, n_jobs: int | None = None) -> Activity:
-        layer, n_windows = self.layer, self.network.readout.n_windows
-        pieces = self.map_spans(lambda span: layer.run(self.encode(span), n_windows), trials, n_jobs)
+        layer, n_windows, n_lines = self.layer, self.network.readout.n_windows, self.network.encoder.n_lines
+        pieces = map_spans(lambda span: layer.run(self.encode(span), n_windows), trials, n_lines, self._n_cells, n_jobs)
         return Activity.join(list(pieces))
 
-    def predict(self, X: Any, n_jobs: int | None = None) -> Array:
-        return read_out(self.network.readout, self.activity(self.accept(X), n_jobs))
+    def map_rasters(
+        self, function: Callable[[Trials, Trials], Result], trials: Trials, n_jobs: int | None = None
+    ) -> Iterator[Result]:
+        """`function` of the input lines and the neurons' spikes, a few trials at a time."""
+
+        def on_span(span: Trials) -> Result:
+            lines = self.encode(span)
+            return function(lines, self.layer.raster(lines))
+
+        return map_spans(on_span, trials, self.network.encoder.n_lines + self._n_cells, self._n_cells, n_jobs)
+
+    def voltages(self, trials: Trials, output_layer: OutputLayer, n_jobs: int | None = None) -> Array:
+        pieces = self.map_rasters(lambda _, raster: output_voltages(output_layer, raster), trials, n_jobs)
+        return np.concatenate(list(pieces))
+
+    def outputs(self, trials: Trials, n_jobs: int | None = None, output_layer: OutputLayer | None = None) -> Array:
+        """Labels or components. With an `output_layer`, the chip decides in place of the readout."""
+        readout = self.network.readout
+        if output_layer is None:
+            return read_out(readout, self.activity(trials, n_jobs))
+        assert isinstance(readout, ClassReadout)
+        return output_layer.decide(readout, self.voltages(trials, output_layer, n_jobs))
+
+    def predict(self, X: Any, n_jobs: int | None = None, output_layer: OutputLayer | None = None) -> Array:
+        return self.outputs(self.accept(X), n_jobs, output_layer)
 
     def spikes(self, X: Any) -> Array:
         """A bool (trials, neurons, steps) raster. Shorter trials are silent past their end."""

@@ -1,15 +1,17 @@
 """From activity to outputs, for every kind of readout."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from lavasp.engine import desnn, ridge
 from lavasp.engine.activity import Activity
-from lavasp.errors import OutOfRangeWarning
+from lavasp.errors import InputError, OutOfRangeWarning
 from lavasp.network.fields import Array
-from lavasp.network.readouts import DesnnReadout, LinearReadout, RateReadout, Readout
+from lavasp.network.readouts import DesnnReadout, LinearReadout, OutputLayer, RateReadout, Readout
+from lavasp.network.trials import Trials
 
 
 def read_out(readout: Readout, activity: Activity) -> Array:
@@ -31,6 +33,24 @@ def refit(readout: DesnnReadout | LinearReadout, activity: Activity, class_indic
     targets = ridge.Targets.of(class_indices, readout.class_weights)
     features = ridge.Features.of(activity, targets)
     return ridge.fit_readout(readout.classes, features, targets, readout.penalty, readout.temperature)
+
+
+def output_voltages(layer: OutputLayer, raster: Trials) -> Array:
+    """The (trials, classes) voltages after each trial's last step."""
+    weights, ends = layer.weights * float(layer.state_per_mantissa), []
+    for trace in running_sums(raster, weights, layer.bias_mantissa << layer.bias_exponent):
+        if np.abs(trace).max() > layer.most_voltage:
+            raise InputError(
+                f"A trial of {len(trace)} steps overflows the output layer's voltage. "
+                "Calibrate on trials as long and as strong as this one."
+            )
+        ends.append(trace[-1])
+    return np.array(ends, np.int64)
+
+
+def running_sums(raster: Trials, weights: Array, bias: Array) -> Iterator[Array]:
+    """For each trial, the (steps, classes) voltages of neurons that neither leak nor fire."""
+    return (np.cumsum(spikes.T @ weights + bias, axis=0) for spikes in raster)
 
 
 def _components(readout: RateReadout, counts: Array) -> Array:

@@ -93,11 +93,13 @@ def solve(gram: Array, right: Array, penalty: float) -> Array:
     return result
 
 
-def choose_settings(gram: Array, targets: Targets) -> tuple[float, float]:
-    """By leaving one trial out: the penalty, and the factor that turns ridge outputs into logits."""
-    strengths, directions = np.linalg.eigh(gram.astype(np.float32))
+def choose_settings(strengths: Array, directions: Array, targets: Targets) -> tuple[float, float]:
+    """By leaving one trial out: the penalty, and the factor that turns ridge outputs into logits.
+
+    The first two are eigenvalues and eigenvectors of the trials' Gram matrix. Those of value 0 may be left out.
+    """
     strengths = np.maximum(strengths, 0).astype(np.float64)
-    fitted_shares = strengths / (strengths + _PENALTIES[:, None] * max(strengths.mean(), 1e-9))
+    fitted_shares = strengths / (strengths + _PENALTIES[:, None] * max(strengths.sum() / len(directions), 1e-9))
     leverages = fitted_shares @ (directions**2).T + targets.shares
     fitted = directions @ (fitted_shares[:, :, None] * (directions.T @ targets.values))
     residuals = (targets.values - fitted) / np.maximum(1 - leverages, 1e-6)[:, :, None]
@@ -113,14 +115,18 @@ def choose_settings(gram: Array, targets: Targets) -> tuple[float, float]:
     return float(_PENALTIES[best]), float(_TEMPERATURES[likelihoods.argmax()])
 
 
+def fit_weights(rows: Array, targets: Targets, penalty: float) -> Array:
+    """Ridge weights for (features, trials) `rows`, through whichever Gram matrix is the smaller."""
+    exact = rows.astype(np.float64)
+    if rows.shape[1] <= len(rows):
+        return np.asarray(exact @ solve((rows.T @ rows).astype(np.float64), targets.values, penalty))
+    return solve(exact @ exact.T, exact @ targets.values, penalty * len(rows) / rows.shape[1])
+
+
 def fit_readout(
     classes: Array, features: Features, targets: Targets, penalty: float, temperature: float
 ) -> LinearReadout:
-    rows = features.rows.astype(np.float64)
-    if rows.shape[1] <= len(rows):
-        standard = rows @ solve(features.gram(), targets.values, penalty)
-    else:
-        standard = solve(rows @ rows.T, rows @ targets.values, penalty * len(rows) / rows.shape[1])
+    standard = fit_weights(features.rows, targets, penalty)
     weights = standard.reshape(*features.gain.shape, -1) * features.gain[..., None]
     intercept = targets.priors - np.tensordot(features.mean, weights, 2)
     return LinearReadout(

@@ -1,6 +1,8 @@
-"""A frozen layer with sparse, delayed synapses. Each vector holds one neuron in several trials.
+"""A frozen layer with sparse, delayed synapses.
 
-Trials are laid side by side, step by step, so that a delay is an offset and a synapse a multiply-add.
+Trials are laid side by side, step by step, so that a delay is an offset and a synapse a multiply-add, and a vector
+holds one neuron in several trials. A few trials would leave most lanes empty. They run one at a time instead, with
+the drive summed along the steps and then turned, so that a vector holds several neurons.
 """
 
 from collections.abc import Iterator
@@ -10,16 +12,7 @@ import numpy as np
 
 from lavasp.engine.activity import NO_RASTER, Activity, window_start
 from lavasp.engine.compiling import inline, kernel
-from lavasp.engine.lanes import (
-    REGISTER_LANES,
-    aligned_zeros,
-    filled,
-    keep_rolled,
-    loader,
-    round_up,
-    store,
-    widen,
-)
+from lavasp.engine.lanes import REGISTER_LANES, aligned_zeros, filled, keep_rolled, loader, round_up, store, widen
 from lavasp.engine.layout import row_span
 from lavasp.engine.neurons import BIAS, KEPT, Population, advance
 from lavasp.network.fields import Array
@@ -28,9 +21,10 @@ from lavasp.network.synapses import Synapses
 from lavasp.network.trials import Trials
 
 BLOCK_TRIALS = 2 * REGISTER_LANES
-_STRIDE_STEPS = 8  # steps whose drive is summed together
+_LEAST_BLOCK_TRIALS = BLOCK_TRIALS // 2  # fewer are done sooner one at a time
+_STRIDE = 8 * BLOCK_TRIALS  # values of the drive that are summed together
 _load_step = loader(BLOCK_TRIALS)
-_load_stride = loader(BLOCK_TRIALS * _STRIDE_STEPS)
+_load_stride = loader(_STRIDE)
 
 
 class Fanin(NamedTuple):
@@ -38,7 +32,7 @@ class Fanin(NamedTuple):
 
     starts: Array
     line: Array
-    offset: Array
+    lead_steps: Array  # the longest delay less the synapse's own
     weight: Array
 
     @classmethod
@@ -49,28 +43,40 @@ class Fanin(NamedTuple):
         if weight.dtype == np.int32 and max(-lowest, highest) <= np.iinfo(np.int16).max:
             weight = weight.astype(np.int16)  # twice as many lanes per instruction
         starts = np.searchsorted(synapses.neuron[order], np.arange(n_neurons + 1)).astype(np.uint64)
-        offset = (DELAY_STEPS_MAX - synapses.delay_steps[order]) * BLOCK_TRIALS
-        return cls(starts, synapses.line[order], offset, weight)
+        return cls(starts, synapses.line[order], DELAY_STEPS_MAX - synapses.delay_steps[order], weight)
 
 
 class Block(NamedTuple):
-    """Up to BLOCK_TRIALS trials side by side."""
+    """Trials side by side, `width` values to a step."""
 
     trials: Array  # their indices
     n_steps: int  # of the longest
-    spikes: Array  # (lines, steps * BLOCK_TRIALS), after a silence as long as the longest delay
+    width: int
+    spikes: Array  # (lines, steps * width), after a silence as long as the longest delay
 
-
-def blocks_of(lines: Trials) -> Iterator[Block]:
-    lengths = lines.lengths
-    by_length = np.argsort(lengths, kind="stable")
-    for first in range(0, len(lines), BLOCK_TRIALS):
-        trials = by_length[first : first + BLOCK_TRIALS]
-        n_steps = int(lengths[trials[-1]])
-        n_columns = (DELAY_STEPS_MAX + round_up(n_steps, _STRIDE_STEPS)) * BLOCK_TRIALS
-        block = Block(trials, n_steps, aligned_zeros(lines.n_rows, n_columns, np.uint8))
+    @classmethod
+    def of(cls, lines: Trials, trials: Array, width: int = BLOCK_TRIALS) -> "Block":
+        n_steps = int(lines.lengths[trials].max())
+        n_columns = DELAY_STEPS_MAX * width + round_up(n_steps * width, _STRIDE)
+        block = cls(trials, n_steps, width, aligned_zeros(lines.n_rows, n_columns, np.uint8))
         _interleave(lines.values, lines.starts, block)
-        yield block
+        return block
+
+
+class _Scratch(NamedTuple):
+    """With a column for each lane."""
+
+    drive: Array  # a row for each step
+    totals: Array  # row t holds the spikes before step t, and the last row the steps before the first spike
+    edges: Array  # a row for each edge of a window
+
+    @classmethod
+    def of(cls, fanin: Fanin, block: Block, n_windows: int) -> "_Scratch":
+        return cls(
+            aligned_zeros(round_up(block.n_steps, _STRIDE // BLOCK_TRIALS), BLOCK_TRIALS, fanin.weight.dtype),
+            aligned_zeros(block.n_steps + 2, BLOCK_TRIALS, np.int32),
+            np.zeros((n_windows + 1, BLOCK_TRIALS), np.uint64),
+        )
 
 
 def run_sparse(
@@ -78,47 +84,54 @@ def run_sparse(
 ) -> Activity:
     """Run every trial from rest. Spikes also go to a `Trials` buffer `raster`, if given."""
     activity = Activity.blank(lines.lengths, n_windows, population.size)
-    for block in blocks_of(lines):
-        totals = aligned_zeros(block.n_steps + 2, BLOCK_TRIALS, np.int32)
-        edges = np.zeros((len(block.trials), n_windows + 1), np.uint64)
+    for block in _blocks(lines):
+        along_steps = aligned_zeros(1, round_up(block.n_steps, _STRIDE), fanin.weight.dtype)
         _run(
-            fanin,
-            population,
-            block,
-            _drive_buffer(fanin, block),
-            totals,
-            edges,
-            activity,
-            lines.starts,
-            raster,
+            fanin, population, block, _Scratch.of(fanin, block, n_windows), along_steps, activity, lines.starts, raster
         )
     return activity
 
 
-def _drive_buffer(fanin: Fanin, block: Block) -> Array:
-    return aligned_zeros(round_up(block.n_steps, _STRIDE_STEPS), BLOCK_TRIALS, fanin.weight.dtype)
+def free_voltages(fanin: Fanin, population: Population, block: Block, steps: Array, lanes: Array) -> Array:
+    """Voltages as (neurons, probes), where a probe is a step of one of the block's trials."""
+    voltages = aligned_zeros(block.n_steps, BLOCK_TRIALS, population.cells.dtype)
+    samples = np.empty((population.size, len(steps)), voltages.dtype)
+    _probe(fanin, population, block, _Scratch.of(fanin, block, 0).drive, voltages, steps, lanes, samples)
+    return samples
+
+
+def _blocks(lines: Trials) -> Iterator[Block]:
+    by_length = np.argsort(lines.lengths, kind="stable")
+    for first in range(0, len(lines), BLOCK_TRIALS):
+        trials = by_length[first : first + BLOCK_TRIALS]
+        lengths = lines.lengths[trials]
+        if lengths.sum() >= _LEAST_BLOCK_TRIALS * lengths[-1]:
+            yield Block.of(lines, trials)
+        else:
+            yield from (Block.of(lines, trial, width=1) for trial in trials[:, None])
 
 
 @kernel
 def _interleave(values: Array, starts: Array, block: Block) -> None:
-    n_lines = len(block.spikes)
+    n_lines, width = len(block.spikes), np.uint64(block.width)
     for line in range(n_lines):
         for lane, trial in enumerate(block.trials):
             row = values[row_span(starts, n_lines, trial, line)]
-            target = block.spikes[line, DELAY_STEPS_MAX * BLOCK_TRIALS + lane :]
+            target = block.spikes[line, DELAY_STEPS_MAX * block.width + lane :]
             for step in range(len(row)):
-                target[step * BLOCK_TRIALS] = row[step]
+                target[np.uint64(step) * width] = row[step]
 
 
 @inline
-def _sum_drive(fanin: Fanin, neuron: int, spikes: Array, drive: Array) -> None:
-    for step in range(0, len(drive), _STRIDE_STEPS):
+def _sum_drive(fanin: Fanin, neuron: int, spikes: Array, width: int, drive: Array) -> None:
+    """Fill all of `drive`, row after row, in the layout of `spikes`."""
+    for position in range(0, drive.size, _STRIDE):
         total = filled(_load_stride(drive, 0, 0), 0)
         for synapse in range(fanin.starts[neuron], fanin.starts[neuron + 1]):
             keep_rolled()
-            arriving = _load_stride(spikes, fanin.line[synapse], fanin.offset[synapse] + step * BLOCK_TRIALS)
+            arriving = _load_stride(spikes, fanin.line[synapse], fanin.lead_steps[synapse] * width + position)
             total = total + widen(arriving, drive) * fanin.weight[synapse]
-        store(drive, step, 0, total)
+        store(drive, 0, position, total)
 
 
 @kernel
@@ -126,22 +139,31 @@ def _run(
     fanin: Fanin,
     population: Any,
     block: Block,
-    drive: Array,
-    totals: Array,
-    edges: Array,
+    scratch: _Scratch,
+    along_steps: Array,
     activity: Activity,
     starts: Array,
     raster: Array,
 ) -> None:
-    """Row t of `totals` becomes the spikes before step t, and its last row the steps before the first spike."""
+    (drive, totals, edges), cells, is_alone = scratch, population.cells, block.width == 1
     _, n_windows, n_neurons = activity.counts.shape
-    cells = population.cells
     for lane, trial in enumerate(block.trials):
         for window in range(n_windows + 1):
-            edges[lane, window] = window_start(window, n_windows, activity.lengths[trial])
-    for neuron in range(n_neurons):
-        _sum_drive(fanin, neuron, block.spikes, drive)
-        kept, bias = cells[KEPT, neuron], cells[BIAS, neuron]
+            edges[window, lane] = window_start(window, n_windows, activity.lengths[trial])
+    for first in range(0, n_neurons, BLOCK_TRIALS if is_alone else 1):
+        if is_alone:
+            n_lanes = min(BLOCK_TRIALS, n_neurons - first)
+            for lane in range(n_lanes):
+                _sum_drive(fanin, first + lane, block.spikes, 1, along_steps)
+                for step in range(block.n_steps):
+                    drive[step, lane] = along_steps[0, step]
+            kept, bias = _load_step(cells, KEPT, first), _load_step(cells, BIAS, first)
+        else:
+            n_lanes = len(block.trials)
+            _sum_drive(fanin, first, block.spikes, BLOCK_TRIALS, drive)
+            like = _load_step(cells, KEPT, 0)
+            kept, bias = filled(like, cells[KEPT, first]), filled(like, cells[BIAS, first])
+
         total = silent_steps = _load_step(totals, 0, 0)
         voltage = recovery = widen(total, cells)
         for step in range(block.n_steps):
@@ -152,40 +174,41 @@ def _run(
             silent_steps = silent_steps + widen(total == 0, total)
             store(totals, step + 1, 0, total)
         store(totals, block.n_steps + 1, 0, silent_steps)
-        for lane in range(len(block.trials)):
-            trial = np.uint64(block.trials[lane])
+
+        for lane in range(n_lanes):
+            place, neuron = (0, np.uint64(first + lane)) if is_alone else (lane, np.uint64(first))
+            trial = np.uint64(block.trials[place])
             n_steps = activity.lengths[trial]
             activity.first_step[trial, neuron] = min(totals[-1, lane], n_steps)
             for window in range(n_windows):
                 keep_rolled()
-                count = totals[edges[lane, window + 1], lane] - totals[edges[lane, window], lane]
+                count = totals[edges[window + 1, place], lane] - totals[edges[window, place], lane]
                 activity.counts[trial, window, neuron] = count
             if len(raster):
-                spikes = raster[row_span(starts, n_neurons, block.trials[lane], neuron)]
+                spikes = raster[row_span(starts, n_neurons, block.trials[place], np.int64(neuron))]
                 for step in range(n_steps):
                     spikes[step] = totals[step + 1, lane] > totals[step, lane]
 
 
-def free_voltages(fanin: Fanin, population: Population, block: Block, positions: Array) -> Array:
-    """Voltages as (neurons, positions), where a position is step * BLOCK_TRIALS + the trial's lane."""
-    voltages = aligned_zeros(block.n_steps, BLOCK_TRIALS, population.cells.dtype)
-    samples = np.empty((population.size, len(positions)), voltages.dtype)
-    _probe(fanin, population, block, _drive_buffer(fanin, block), voltages, positions.astype(np.uint64), samples)
-    return samples
-
-
 @kernel
 def _probe(
-    fanin: Fanin, population: Any, block: Block, drive: Array, voltages: Array, positions: Array, samples: Array
+    fanin: Fanin,
+    population: Any,
+    block: Block,
+    drive: Array,
+    voltages: Array,
+    steps: Array,
+    lanes: Array,
+    samples: Array,
 ) -> None:
     cells = population.cells
     for neuron in range(len(samples)):
-        _sum_drive(fanin, neuron, block.spikes, drive)
+        _sum_drive(fanin, neuron, block.spikes, BLOCK_TRIALS, drive)
         kept, bias = cells[KEPT, neuron], cells[BIAS, neuron]
         voltage = recovery = filled(_load_step(voltages, 0, 0), 0)
         for step in range(block.n_steps):
             arriving = widen(_load_step(drive, step, 0), cells)
             voltage, recovery, _ = advance(population.constants, voltage, recovery, kept, bias, arriving)
             store(voltages, step, 0, voltage)
-        for index, position in enumerate(positions):
-            samples[neuron, index] = voltages[position // np.uint64(BLOCK_TRIALS), position % np.uint64(BLOCK_TRIALS)]
+        for probe in range(len(steps)):
+            samples[neuron, probe] = voltages[steps[probe], lanes[probe]]

@@ -1,4 +1,4 @@
-"""What the estimators share: a fitted network, saving it, and checking labels."""
+"""What the estimators share: a fitted network, running it and saving it."""
 
 import os
 from collections.abc import Callable, Iterable, Sequence
@@ -8,66 +8,25 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval, validate_parameter_constraints
 
 from lavasp.engine.encoding import amplitudes
 from lavasp.engine.inference import Simulator
+from lavasp.engine.streaming import Stream
 from lavasp.errors import InputError
+from lavasp.models.checks import check_parameters, encode_labels, labels_of
 from lavasp.network.description import Network
+from lavasp.network.encoders import MOST_CHANNELS
 from lavasp.network.fields import Array
 from lavasp.network.model_file import SavedModel, write_model
-from lavasp.network.readouts import ClassReadout
+from lavasp.network.readouts import MOST_CLASSES, ClassReadout
 from lavasp.network.recording import Recording
 from lavasp.network.trials import Trials, as_trials
-from lavasp.streaming import Stream
 
 Estimator = TypeVar("Estimator", bound="NetworkEstimator")
 Classifier = TypeVar("Classifier", bound="NetworkClassifier")
 
 # Given an estimator with a candidate's parameters, the class indices that it predicts for one fold's test trials.
 FoldPredictor = Callable[[Any], Array]
-
-
-def whole(low: int, high: int | None = None) -> Any:
-    return Interval(Integral, low, high, closed="left" if high is None else "both")
-
-
-def check_parameters(estimator: Any) -> None:
-    """scikit-learn's check against `_parameter_constraints`, with lavasp's error."""
-    try:
-        validate_parameter_constraints(estimator._parameter_constraints, vars(estimator), type(estimator).__name__)
-    except ValueError as error:
-        raise InputError(str(error)) from None
-
-
-def seed_of(random_state: Any) -> int:
-    if isinstance(random_state, Integral):
-        return int(random_state)
-    return int(check_random_state(random_state).randint(1 << 31))
-
-
-def quantile_in_place(values: Array, share: float) -> float:
-    """One of the values, found at a fraction of the cost of `np.quantile`."""
-    rank = int(share * len(values))
-    values.partition(rank)
-    return float(values[rank])
-
-
-def encode_labels(y: Any, n_trials: int) -> tuple[Array, Array]:
-    """The sorted classes, and each trial's index into them."""
-    labels = np.asarray(y)
-    if labels.shape not in ((n_trials,), (n_trials, 1)):
-        raise InputError(f"There are {n_trials} trials, but the labels have shape {labels.shape}.")
-    if labels.dtype.kind == "f" and not (np.isfinite(labels).all() and (labels == labels.round()).all()):
-        raise InputError("Labels must be text or whole numbers, but these are continuous or missing.")
-    try:
-        classes, indices = np.unique(labels.ravel(), return_inverse=True)
-    except TypeError as error:
-        raise InputError("Labels must be all text or all numbers, with none missing.") from error
-    if len(classes) < 2:
-        raise InputError(f"Fitting needs at least two classes, but there is only one class: {classes[0]}.")
-    return classes, indices
 
 
 class NetworkEstimator(BaseEstimator):
@@ -136,6 +95,13 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
         self.check_parameters()
         trials = as_trials(X, channels, sfreq)
         classes, class_indices = encode_labels(labels_of(X, y), len(trials))
+        if trials.n_rows > MOST_CHANNELS:
+            raise InputError(
+                f"X has {trials.n_rows:,} channels, and the limit is {MOST_CHANNELS:,}. "
+                "Is its shape (trials, channels, steps)?"
+            )
+        if len(classes) > MOST_CLASSES:
+            raise InputError(f"There are {len(classes):,} classes, and the limit is {MOST_CLASSES:,}.")
         self._fit(trials, classes, class_indices, Recording.of(trials, amplitudes(trials)))
         return self
 
@@ -170,10 +136,3 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = True
         return tags
-
-
-def labels_of(X: Any, y: Any) -> Any:
-    """`y`, or else the event codes of `mne.Epochs`."""
-    if y is None and not hasattr(X, "events"):
-        raise InputError("A classifier requires y to be passed, but the target y is None.")
-    return X.events[:, 2] if y is None else y

@@ -14,9 +14,12 @@ from lavasp.engine.activity import Activity
 from lavasp.engine.dense import run_dense
 from lavasp.engine.encoding import encode, signal_values
 from lavasp.engine.events import Events
-from lavasp.engine.inference import map_spans
+from lavasp.engine.jobs import map_spans
 from lavasp.engine.neurons import population_of
-from lavasp.models.base import FoldPredictor, NetworkClassifier, firing_health, quantile_in_place, seed_of, whole
+from lavasp.errors import InputError
+from lavasp.models.base import FoldPredictor, NetworkClassifier, firing_health
+from lavasp.models.checks import seed_of, whole
+from lavasp.models.quantiles import quantile_in_place
 from lavasp.models.space import Dimension, Range
 from lavasp.network import loihi
 from lavasp.network.description import Network
@@ -26,7 +29,7 @@ from lavasp.network.neurons import Izhikevich, Lif, Neurons
 from lavasp.network.plasticity import StdpRule
 from lavasp.network.readouts import DesnnReadout
 from lavasp.network.recording import Recording
-from lavasp.network.synapses import Synapses
+from lavasp.network.synapses import MOST_SYNAPSES, Synapses
 from lavasp.network.trials import Trials
 
 MOST_HIDDEN = 100_000
@@ -78,6 +81,10 @@ class _Lesson:
 
     @classmethod
     def of(cls, trials: Trials, n_train: int, factor: float, n_hidden: int, seed: int) -> "_Lesson":
+        if 2 * trials.n_rows * n_hidden > MOST_SYNAPSES:
+            raise InputError(
+                f"{n_hidden:,} neurons on {trials.n_rows:,} channels pass the limit of {MOST_SYNAPSES:,} synapses."
+            )
         train = trials.span(0, n_train)
         encoder = fit_aer_encoder(train, factor)
         pieces = map_spans(lambda span: Events.of(encode(encoder, span)).words, trials, encoder.n_lines, 1, 1)

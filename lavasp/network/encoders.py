@@ -7,6 +7,7 @@ import numpy as np
 from lavasp.network.fields import Array, Part
 
 MOST_CHANNELS = 4096
+MOST_SIGNALS = (1 << 15) - 1
 MOST_LAG_STEPS = 4096
 MOST_RUNGS = 32
 MOST_HOLD_STEPS = 1_000_000
@@ -26,6 +27,7 @@ class FrontEnd(Part):
     def __post_init__(self) -> None:
         self.check_array("mixing", np.float64, (None, None))
         self.check_array("sections", np.float64, (len(self.mixing), N_SECTIONS, 6))
+        self.require(len(self) <= MOST_SIGNALS, f"there can be at most {MOST_SIGNALS:,} sources")
         a0, a1, a2 = np.moveaxis(self.sections[..., 3:], -1, 0)
         self.require(((a0 == 1) & (abs(a2) < 1) & (abs(a1) < 1 + a2)).all(), "filters must be stable, with a0 = 1")
 
@@ -61,7 +63,7 @@ class ThresholdEncoder(Part):
             fits = isinstance(self.front_end, FrontEnd) and self.front_end.mixing.shape[1] == self.n_channels
             self.require(fits, "the front end must mix the encoder's channels")
         self.check_array("source", np.int64, (None,), 0, self.n_channels + len(self.front_end or ()) - 1)
-        self.require(0 < self.n_lines < 1 << 16, "there must be 1 to 32,767 signals")
+        self.require(0 < len(self.source) <= MOST_SIGNALS, f"there must be 1 to {MOST_SIGNALS:,} signals")
         self.check_array("lag_steps", np.int64, self.source.shape, 0, MOST_LAG_STEPS)
         self.check_array("centre", np.float64, self.source.shape)
         self.check_array("rung_height", np.float64, self.source.shape, 0)

@@ -17,10 +17,13 @@ from lavasp.errors import InputError
 from lavasp.files import atomic_write, to_json
 from lavasp.network.description import Network
 from lavasp.network.fields import Array, Part
+from lavasp.network.readouts import OutputLayer
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
 MOST_UNPACKED_BYTES = 1 << 31
+MOST_MANIFEST_BYTES = 1 << 24
+MOST_DEPTH = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +42,14 @@ class SavedModel(Part):
             isinstance(self.parameters, dict) and isinstance(self.attributes, dict),
             "parameters and attributes must be mappings",
         )
+        if self.output_layer is not None:
+            self.require(isinstance(self.output_layer, OutputLayer), "the output layer is of the wrong kind")
+            self.output_layer.check_fit(self.network.readout)
+
+    @property
+    def output_layer(self) -> OutputLayer | None:
+        """Only a quantised network that decides on the chip has one."""
+        return self.attributes.get("output_layer")
 
     def facts(self) -> dict[str, Any]:
         """What the file holds, as JSON data."""
@@ -67,17 +78,19 @@ def write_model(path: str | os.PathLike[str], model: SavedModel) -> None:
             buffer = io.BytesIO()
             np.save(buffer, array, allow_pickle=False)
             archive.writestr(zipfile.ZipInfo(f"{index}.npy"), buffer.getvalue(), zipfile.ZIP_DEFLATED)
+        if excess := _excess(archive):
+            raise InputError(f"{path} is not written, since it could not be read again: {excess}.")
 
 
 def read_model(path: str | os.PathLike[str]) -> SavedModel:
     with open(path, "rb") as stream:  # noqa: PTH123
         try:
             with zipfile.ZipFile(stream) as archive:
-                if sum(entry.file_size for entry in archive.infolist()) > MOST_UNPACKED_BYTES:
-                    raise ValueError(f"it unpacks to more than {MOST_UNPACKED_BYTES >> 30} GiB")
+                if excess := _excess(archive):
+                    raise ValueError(excess)
                 manifest = json.loads(archive.read(MANIFEST))
                 if manifest["format_version"] <= FORMAT_VERSION:
-                    model = _rebuild(manifest["model"], archive)
+                    model = _rebuild(manifest["model"], archive, set())
                     if not isinstance(model, SavedModel):
                         raise ValueError("it holds no model")
                     return model
@@ -103,6 +116,14 @@ _SIGNS_OF_DAMAGE = (
 )
 
 
+def _excess(archive: zipfile.ZipFile) -> str | None:
+    if sum(entry.file_size for entry in archive.infolist()) > MOST_UNPACKED_BYTES:
+        return f"it unpacks to more than {MOST_UNPACKED_BYTES >> 30} GiB"
+    if archive.getinfo(MANIFEST).file_size > MOST_MANIFEST_BYTES:
+        return f"its {MANIFEST} is larger than {MOST_MANIFEST_BYTES >> 20} MiB"
+    return None
+
+
 def _flatten(value: Any, arrays: list[Array]) -> Any:
     """`value` as JSON data. Each object has a one-word tag, so that users' own keys are never mistaken for one."""
     if isinstance(value, Part) and dataclasses.is_dataclass(value):
@@ -120,19 +141,27 @@ def _flatten(value: Any, arrays: list[Array]) -> Any:
     return value
 
 
-def _rebuild(value: Any, archive: zipfile.ZipFile) -> Any:
+def _rebuild(value: Any, archive: zipfile.ZipFile, used_entries: set[str], depth: int = 0) -> Any:
+    def rebuilt(item: Any) -> Any:
+        return _rebuild(item, archive, used_entries, depth + 1)
+
+    if depth > MOST_DEPTH:
+        raise ValueError(f"it is nested more than {MOST_DEPTH} deep")
     if isinstance(value, list):
-        return [_rebuild(item, archive) for item in value]
+        return list(map(rebuilt, value))
     if not isinstance(value, dict):
         return value
     [(tag, content)] = value.items()
     if tag == "array":
+        if content in used_entries:  # which would get round the limit on size
+            raise ValueError(f"it uses {content} twice")
+        used_entries.add(content)
         return _parse_array(archive.read(content))
     if tag == "dict":
-        return {key: _rebuild(item, archive) for key, item in content}
+        return {key: rebuilt(item) for key, item in content}
     if tag == "tuple":
-        return tuple(_rebuild(item, archive) for item in content)
-    return Part.kinds[tag](**{name: _rebuild(item, archive) for name, item in content.items()})
+        return tuple(map(rebuilt, content))
+    return Part.kinds[tag](**{name: rebuilt(item) for name, item in content.items()})
 
 
 def _parse_array(content: bytes) -> Array:

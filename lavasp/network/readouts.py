@@ -1,11 +1,13 @@
-"""Readouts, which turn a trial's spikes into a decision. They run on the host."""
+"""Readouts, which turn a trial's spikes into a decision. All but `OutputLayer` run on the host."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from lavasp.network import loihi
 from lavasp.network.fields import Array, Part
 
+MOST_CLASSES = 1000
 MOST_WINDOWS = 64
 
 
@@ -115,3 +117,38 @@ class RateReadout(Part):
 
 
 Readout = DesnnReadout | LinearReadout | RateReadout
+
+
+@dataclass(frozen=True, eq=False)
+class OutputLayer(Part):
+    """A neuron for each class, which neither leaks nor fires. The highest voltage at a trial's end wins.
+
+    Each step, v += 32 * (the hidden spikes' `weights`) + bias_mantissa * 2^bias_exponent.
+    """
+
+    weights: Array  # (hidden neurons, classes)
+    bias_mantissa: Array
+    bias_exponent: int
+    most_voltage: int
+
+    weight_exponent = -1  # halving even mantissas is exact, and leaves room for trials twice as long
+    state_per_mantissa = 1 << loihi.MANTISSA_SHIFT + weight_exponent
+
+    def __post_init__(self) -> None:
+        self.check_array("weights", np.int32, (None, None), loihi.WEIGHT_MIN, loihi.WEIGHT_MAX)
+        self.require(not (self.weights % loihi.WEIGHT_GRID).any(), "weights must be even")
+        most_bias = loihi.BIAS_MANTISSA_MAX
+        self.check_array("bias_mantissa", np.int32, self.weights.shape[1:], -most_bias, most_bias)
+        self.check_number("bias_exponent", int, 0, loihi.BIAS_EXPONENT_MAX)
+        self.check_number("most_voltage", int, 1, loihi.THRESHOLD_MANTISSA_MAX << loihi.MANTISSA_SHIFT)
+
+    def __len__(self) -> int:
+        return len(self.bias_mantissa)
+
+    def check_fit(self, readout: Readout) -> None:
+        fits = isinstance(readout, LinearReadout) and self.weights.shape == readout.weights.shape[1:]
+        self.require(fits, "it belongs to another network")
+
+    @staticmethod
+    def decide(readout: ClassReadout, voltages: Array) -> Array:
+        return np.asarray(readout.classes[voltages.argmax(axis=1)])

@@ -6,23 +6,18 @@ from typing import Any
 import numpy as np
 
 from lavasp.errors import InputError
-from lavasp.network.trials import Trials
+from lavasp.network.trials import Trials, as_floats
 
 
 def as_rows(X: Any, columns: Any = None) -> Trials:
     """Check a (rows, columns) array or data frame. Columns with names are matched by name later."""
     if isinstance(X, Trials):
-        if X.total_steps != len(X):
+        if len(X) == 0 or (X.lengths != 1).any():
             raise InputError("This model takes a table of (rows, columns), not recordings.")
         return X
     if columns is None and all(isinstance(name, str) for name in getattr(X, "columns", [0])):
         columns = X.columns
-    try:
-        if np.asarray(X).dtype.kind == "c":
-            raise TypeError("it holds complex ones")
-        table = np.asarray(X, np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"X must be a dense table of real numbers: {error}.") from error
+    table = as_floats(X).astype(np.float64, copy=False)
     if table.ndim != 2 or table.size == 0:
         raise InputError(f"X must have shape (rows, columns) and a value, but has {table.shape}.")
     if not np.isfinite(table).all():

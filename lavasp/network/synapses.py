@@ -8,6 +8,8 @@ from lavasp.network import loihi
 from lavasp.network.fields import FLOAT32_MAX, Array, Part
 from lavasp.network.neurons import MOST_NEURONS
 
+MOST_SYNAPSES = 1 << 27
+
 
 @dataclass(frozen=True, eq=False)
 class Synapses(Part):
@@ -23,6 +25,7 @@ class Synapses(Part):
 
     def __post_init__(self) -> None:
         self.check_array("line", np.int32, (None,), 0, np.iinfo(np.int32).max)
+        self.require(len(self) <= MOST_SYNAPSES, f"there can be at most {MOST_SYNAPSES:,}")
         self.check_array("neuron", np.int32, self.line.shape, 0, MOST_NEURONS - 1)
         self.check_array("delay_steps", np.int32, self.line.shape, 0, loihi.DELAY_STEPS_MAX)
         if np.asarray(self.weight).dtype.kind == "f":

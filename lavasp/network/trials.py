@@ -32,6 +32,11 @@ class Trials:
     preprocessing: Preprocessing | None = None
     reading: dict[str, Any] | None = None
 
+    def __post_init__(self) -> None:
+        # Kernels find every row from these numbers, and check no bounds.
+        if self.values.shape != (self.n_rows * self.total_steps,) or self.starts[0]:
+            raise InputError(f"{self.total_steps} steps of {self.n_rows} rows cannot have shape {self.values.shape}.")
+
     @classmethod
     def stack(cls, blocks: Array | Sequence[Array]) -> "Trials":
         """From a (trials, rows, steps) array or a list of (rows, steps) arrays."""
@@ -99,6 +104,8 @@ def as_trials(X: Any, channels: Sequence[str] | None = None, sfreq_hz: float | N
         epochs = X.copy().load_data().pick("data", exclude="bads")
         X, channels, sfreq_hz = epochs.get_data(copy=False), epochs.ch_names, epochs.info["sfreq"]
     trials = X if isinstance(X, Trials) else _checked(X)
+    if len(trials) == 0 or trials.n_rows < 1 or trials.lengths.min() < 2:
+        raise InputError("There must be a trial, and every trial needs at least one channel and two steps.")
     if channels is not None:
         if len(channels) != trials.n_rows or len(set(channels)) != len(channels):
             raise InputError(f"Expected {trials.n_rows} distinct channel names, but got {list(channels)}.")
@@ -109,8 +116,6 @@ def as_trials(X: Any, channels: Sequence[str] | None = None, sfreq_hz: float | N
 def _checked(X: Any) -> Trials:
     is_list = isinstance(X, list | tuple) or (isinstance(X, np.ndarray) and X.dtype == object and X.ndim == 1)
     trials = Trials.stack(_as_blocks(X) if is_list else _as_cube(X))
-    if trials.n_rows < 1 or trials.lengths.min() < 2:
-        raise InputError("Every trial needs at least one channel and two steps.")
     for piece_start in range(0, trials.values.size, 1 << 22):
         finite = np.isfinite(trials.values[piece_start : piece_start + (1 << 22)])
         if not finite.all():
@@ -125,25 +130,25 @@ def _checked(X: Any) -> Trials:
     return replace(trials, preprocessing=applied, sfreq_hz=applied.output_hz) if applied else trials
 
 
-def _as_floats(values: Any) -> Array:
+def as_floats(values: Any) -> Array:
     try:
-        if np.iscomplexobj(values):
-            raise TypeError("it holds complex ones")
         array = np.asarray(values)
+        if array.dtype.kind == "c":
+            raise TypeError("it holds complex ones")
         return array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
     except (TypeError, ValueError) as error:
         raise InputError(f"X must be a dense array of real numbers: {error}.") from error
 
 
 def _as_cube(X: Any) -> Array:
-    cube = _as_floats(X)
+    cube = as_floats(X)
     if cube.ndim not in (2, 3) or len(cube) == 0:
         raise InputError(f"X must have shape (trials, channels, steps) and a trial, but has {cube.shape}.")
     return cube[:, None] if cube.ndim == 2 else cube
 
 
 def _as_blocks(X: Any) -> list[Array]:
-    blocks = [_as_floats(trial) for trial in X]
+    blocks = [as_floats(trial) for trial in X]
     if not blocks:
         raise InputError("X holds no trials.")
     blocks = [block[None] if block.ndim == 1 else block for block in blocks]

@@ -12,19 +12,19 @@ from lavasp.errors import LavaError
 from lavasp.network.description import Network
 from lavasp.network.fields import Array
 from lavasp.network.neurons import FixedIzhikevich, FixedLif, Izhikevich, Lif
+from lavasp.network.readouts import OutputLayer
 from lavasp.processes.blocks.io import FileSink, SpikeSource
 from lavasp.processes.parameters import graph_parameters
-from lavasp.processes.stock_graph import BoardError, StockGraph
-from lavasp.processes.stock_graph import build_delay_matrices_once as _build_delay_matrices_once
+from lavasp.processes.stock_graph import BoardError, StockGraph, build_delay_matrices_once
 from lavasp.processes.worker import run_steps
 
 # The raster with its steps packed in bits, the models used, and the output layer's voltages.
 Results = tuple[Array, list[str], Array]
 
 
-def simulate(network: Network, lines: Array, output_layer: dict[str, Any] | None = None) -> Results:
+def simulate(network: Network, lines: Array, output_layer: OutputLayer | None = None) -> Results:
     """Run (trials, lines, steps) counts on the CPU."""
-    _build_delay_matrices_once()
+    build_delay_matrices_once()
     graph = _Graph(network, lines, output_layer)
     parameters, counts = graph.parameters, graph.padded_input(lines).transpose(2, 0, 1).copy()
     rungs = None if parameters["is_graded"] else parameters["axon_rung"]
@@ -40,7 +40,7 @@ def simulate(network: Network, lines: Array, output_layer: dict[str, Any] | None
     return np.packbits(graph.raster([spikes.T for spikes in sink.spikes]), axis=2), graph.model_names(), voltages
 
 
-def run_on_board(network: Network, lines: Array, output_layer: dict[str, Any] | None = None) -> Results:
+def run_on_board(network: Network, lines: Array, output_layer: OutputLayer | None = None) -> Results:
     """`simulate` on a Loihi 2 board. This has never been run on one."""
     graph = _Graph(network, lines, output_layer)
     try:
@@ -53,9 +53,9 @@ def run_on_board(network: Network, lines: Array, output_layer: dict[str, Any] | 
 class _Graph(StockGraph):
     """Also for floating-point and Izhikevich neurons."""
 
-    def __init__(self, network: Network, lines: Array, output_layer: dict[str, Any] | None) -> None:
+    def __init__(self, network: Network, lines: Array, output_layer: OutputLayer | None) -> None:
         self._neurons = network.neurons
-        parameters = graph_parameters(network) | (output_layer or {})
+        parameters = graph_parameters(network, output_layer)
         super().__init__(parameters, len(lines), lines.shape[2] * network.encoder.hold_steps)
 
     def neurons(self, members: Array) -> Any:

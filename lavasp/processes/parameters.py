@@ -8,12 +8,13 @@ import numpy as np
 from lavasp.errors import LavaError
 from lavasp.network.description import Network
 from lavasp.network.neurons import FixedLif
-from lavasp.processes.wiring import Wiring
+from lavasp.network.readouts import OutputLayer
+from lavasp.network.wiring import Wiring
 
 MOST_LEAK_CLASSES = 32
 
 
-def graph_parameters(network: Network) -> dict[str, Any]:
+def graph_parameters(network: Network, output_layer: OutputLayer | None = None) -> dict[str, Any]:
     """The axons and synapses, and the neurons' fields under their own names."""
     wiring, neurons = Wiring.of(network), network.neurons
     parameters = {
@@ -32,4 +33,7 @@ def graph_parameters(network: Network) -> dict[str, Any]:
         raise LavaError(f"the network has {n_leaks} leaks, but a core holds {MOST_LEAK_CLASSES}")
     if isinstance(neurons, FixedLif) and neurons.dead_steps:
         parameters["refractory_force"] = network.refractory_force
+    if output_layer is not None:
+        names = "weights", "weight_exponent", "bias_mantissa", "bias_exponent", "most_voltage"
+        parameters |= {f"output_{name}": getattr(output_layer, name) for name in names}
     return parameters

@@ -1,12 +1,14 @@
 """A layer's raster from Lava. Trials run side by side, as copies of the network in one graph."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from lavasp.network.description import Network
 from lavasp.network.fields import Array
+from lavasp.network.readouts import OutputLayer
 from lavasp.network.trials import Trials
+from lavasp.network.wiring import axons_per_line
 from lavasp.processes.supervisor import STALL_SECONDS, run_supervised
 
 # What one Lava run may hold, over all copies: synapses, and input or output values over all steps.
@@ -17,24 +19,21 @@ _BOARD_STALL_SECONDS = 3600.0
 
 
 class LavaResults(NamedTuple):
+    """Spikes aligned with the engine's, the Lava models that computed them, and the output layer's voltages."""
+
     raster: Trials
     models: list[str]
     voltages: Array
 
 
 def trials_per_run(network: Network, n_steps: int) -> int:
-    n_rungs = getattr(network.encoder, "n_rungs", 1)
+    n_rungs = axons_per_line(network)
     n_values = n_steps * network.encoder.hold_steps * (network.encoder.n_lines + len(network.neurons))
     return max(1, min(_MOST_SYNAPSES // max(len(network.synapses) * n_rungs, 1), _MOST_VALUES // n_values))
 
 
-def lava_raster(network: Network, lines: Trials) -> tuple[Trials, list[str]]:
-    """The spikes that encoded trials cause, aligned with the engine's, and the Lava models that computed them."""
-    return run_in_lava(network, lines)[:2]
-
-
 def run_in_lava(
-    network: Network, lines: Trials, output_layer: dict[str, Any] | None = None, copies_on_board: int | None = None
+    network: Network, lines: Trials, output_layer: OutputLayer | None = None, copies_on_board: int | None = None
 ) -> LavaResults:
     """On the CPU, or on a Loihi 2 board that takes `copies_on_board` trials at a time."""
     size = copies_on_board or trials_per_run(network, lines.lengths.max())

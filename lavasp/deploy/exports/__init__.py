@@ -15,7 +15,7 @@ from lavasp.errors import InputError, unknown_name
 from lavasp.files import refuse_to_overwrite, write_json
 from lavasp.network.description import Network
 from lavasp.network.trials import Trials
-from lavasp.processes.wiring import Wiring
+from lavasp.network.wiring import Wiring
 
 ABOUT_FILE = "about.json"
 _MODULES = {"lava": lava, "loihi1": loihi1, "nir": nir, "netx": netx, "sanafe": sanafe}

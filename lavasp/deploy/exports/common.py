@@ -15,7 +15,7 @@ from lavasp.network.encoders import GradedEncoder
 from lavasp.network.fields import Array
 from lavasp.network.neurons import FixedLif
 from lavasp.network.trials import Trials
-from lavasp.processes.wiring import Wiring
+from lavasp.network.wiring import Wiring
 
 VECTORS_FILE = "test_vectors.npz"
 N_VECTORS = 4

@@ -12,13 +12,13 @@ from lavasp.deploy.exports.common import VECTORS_FILE, Vectors
 from lavasp.deploy.placement import DoesNotFitError, PlacedNetwork, place
 from lavasp.deploy.targets import load_target
 from lavasp.engine.activity import Activity
-from lavasp.engine.readout import read_out
+from lavasp.engine.readout import output_voltages, read_out
 from lavasp.files import write_json
 from lavasp.network.fields import Array
 from lavasp.network.neurons import FixedIzhikevich
 from lavasp.network.readouts import LinearReadout
+from lavasp.network.wiring import Wiring
 from lavasp.processes.parameters import MOST_LEAK_CLASSES, graph_parameters
-from lavasp.processes.wiring import Wiring
 
 _SCRIPTS = Path(__file__).parents[1] / "bundle"
 _STOCK_GRAPH = Path(__file__).parents[2] / "processes" / "stock_graph.py"
@@ -34,17 +34,16 @@ def obstacles(placed: PlacedNetwork) -> Iterator[str]:
 
 def write(placed: PlacedNetwork, vectors: Vectors, folder: Path) -> dict[str, Any]:
     """The scripts are the same for every network, so no label or channel name ever becomes code."""
-    network, layer = placed.network, placed.output_layer
+    network = placed.network
     is_stock = not isinstance(network.neurons, FixedIzhikevich)
-    for script in [_SCRIPTS / "run.py", _SCRIPTS / "host.py", _STOCK_GRAPH] + [_SCRIPTS / "izhikevich.py"] * (
-        not is_stock
-    ):
+    scripts = [_SCRIPTS / "run.py", _SCRIPTS / "host.py", _STOCK_GRAPH]
+    for script in scripts if is_stock else [*scripts, _SCRIPTS / "izhikevich.py"]:
         shutil.copyfile(script, folder / script.name)
 
     encoder = _fields(network.encoder) | {"n_channels": network.encoder.n_channels}
     if front_end := encoder.pop("front_end", None):
         encoder |= _fields(front_end)
-    parameters = graph_parameters(network) | ({} if layer is None else layer.parameters())
+    parameters = graph_parameters(network, placed.output_layer)
     test_vectors = {
         "lines": vectors.lines.padded(),
         "spikes": vectors.raster.padded(),
@@ -78,7 +77,7 @@ def _fields(part: Any) -> dict[str, Any]:
 def _outputs(placed: PlacedNetwork, vectors: Vectors) -> Array:
     readout = placed.network.readout
     if isinstance(readout, LinearReadout) and placed.output_layer is not None:
-        return placed.output_layer.decide(readout, placed.output_layer.voltages(vectors.raster))
+        return placed.output_layer.decide(readout, output_voltages(placed.output_layer, vectors.raster))
     return read_out(readout, Activity.of(vectors.raster, readout.n_windows))
 
 

@@ -10,7 +10,7 @@ from lavasp.deploy.exports.common import Vectors, lif_layer_only, lif_of, loihi1
 from lavasp.deploy.placement import PlacedNetwork
 from lavasp.network import loihi
 from lavasp.network.description import Network
-from lavasp.processes.wiring import Wiring
+from lavasp.network.wiring import Wiring
 
 
 def wiring_of(network: Network) -> Wiring:

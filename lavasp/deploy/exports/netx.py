@@ -16,7 +16,7 @@ from lavasp.network import loihi
 from lavasp.network.description import Network
 from lavasp.network.encoders import GradedEncoder
 from lavasp.network.neurons import FixedLif
-from lavasp.processes.wiring import Wiring
+from lavasp.network.wiring import Wiring
 
 
 def wiring_of(network: Network) -> Wiring:

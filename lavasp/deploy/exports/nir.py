@@ -14,7 +14,7 @@ from lavasp.deploy.rounding import in_floating_point
 from lavasp.engine.inference import Simulator
 from lavasp.network import loihi
 from lavasp.network.description import Network
-from lavasp.processes.wiring import Wiring
+from lavasp.network.wiring import Wiring
 
 STEP_SECONDS = 1e-4  # snnTorch takes no other
 _LEAST_LEAK = 2.0**-30  # a time constant must be finite; float32 does not see this leak

@@ -12,7 +12,7 @@ from lavasp.deploy.placement import DoesNotFitError, PlacedNetwork, mesh_sites, 
 from lavasp.deploy.targets import load_target
 from lavasp.network import loihi
 from lavasp.network.description import Network
-from lavasp.processes.wiring import Wiring
+from lavasp.network.wiring import Wiring
 
 
 def wiring_of(network: Network) -> Wiring:

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy import linalg
 
+from lavasp.engine.compiling import kernel
 from lavasp.models.pca.rate_curve import LEAST_PA, RateCurve
 from lavasp.network.fields import Array
 from lavasp.optimisers import Objective
@@ -27,22 +29,44 @@ def principal_directions(covariance: Array, n_components: int, minimise: Minimis
         taken = directions @ covariance + 1e-12 * (np.trace(covariance) or 1) * directions
         basis = np.linalg.qr(taken.T)[0]
         start = None if starts is None else 0.5 + 0.5 * starts[index] / np.abs(starts[index]).max()
-        allowed = np.eye(n_columns) - basis @ basis.T
-        weights = (minimise(_lost_variance(covariance, allowed), n_columns, start) - 0.5) @ allowed
+        weights = _at_right_angles(minimise(_lost_variance(covariance, basis), n_columns, start) - 0.5, basis)
         directions = np.vstack([directions, weights / np.linalg.norm(weights)])
     return directions
 
 
-def _lost_variance(covariance: Array, allowed: Array) -> Objective:
-    remaining = allowed @ covariance @ allowed
-    both = np.hstack([remaining / (np.trace(remaining) or 1), allowed])
+def exact_directions(covariance: Array, n_components: int) -> Array:
+    n_columns = len(covariance)
+    return np.asarray(linalg.eigh(covariance, subset_by_index=(n_columns - n_components, n_columns - 1))[1].T[::-1])
+
+
+def _at_right_angles(rows: Array, basis: Array) -> Array:
+    return np.asarray(rows - rows @ basis @ basis.T)
+
+
+def _lost_variance(covariance: Array, basis: Array) -> Objective:
+    remaining = _at_right_angles(_at_right_angles(covariance, basis).T, basis)
+    both = np.hstack([remaining / (np.trace(remaining) or 1), basis])
 
     def cost(points: Array, _: Array) -> Array:
-        weights = points - 0.5
-        variance, length = np.einsum("pkc,pc->kp", (weights @ both).reshape(len(points), 2, -1), weights)
-        return np.asarray(1 - variance / np.maximum(length, 1e-12))
+        weights, costs = np.subtract(points, 0.5, order="C"), np.empty(len(points))
+        _unexplained_shares(weights, weights @ both, costs)
+        return costs
 
     return cost
+
+
+@kernel
+def _unexplained_shares(weights: Array, products: Array, shares: Array) -> None:
+    """`products` are the weights times the remaining covariance, and then times the directions that are taken."""
+    for point in range(len(weights)):
+        variance = length = taken = 0.0
+        for column in range(weights.shape[1]):
+            variance += products[point, column] * weights[point, column]
+            length += weights[point, column] * weights[point, column]
+        for column in range(weights.shape[1], products.shape[1]):
+            taken += products[point, column] * products[point, column]
+        # The floor keeps rounding from passing for variance, where a point lies along the directions taken.
+        shares[point] = 1 - variance / max(length - taken, 1e-6 * length + 1e-12)
 
 
 def paper_directions(table: Array, n_components: int, minimise: Minimiser, curve: RateCurve) -> Array:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from lavasp.models.pca.objectives import exact_directions
 from lavasp.models.pca.transformer import SpikingPCA
 from lavasp.network.fields import Array
 
@@ -14,7 +15,7 @@ class ExactComparison:
     def __init__(self, model: SpikingPCA, train: Array, test: Array) -> None:
         self._model, self._test = model, (test - model.mean_) / model.scale_
         scaled = (train - model.mean_) / model.scale_
-        axes = np.linalg.eigh(scaled.T @ scaled)[1].T[::-1][: model.n_components_]
+        axes = exact_directions(scaled.T @ scaled, model.n_components_)
         self._axes = axes * np.where(np.sum(axes * model.components_, axis=1) < 0, -1, 1)[:, None]
         self.exact: Array = self._test @ self._axes.T
 

@@ -10,7 +10,8 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from lavasp.engine.readout import read_out
 from lavasp.engine.threads import one_blas_thread
 from lavasp.errors import InputError
-from lavasp.models.base import NetworkEstimator, firing_health, seed_of, whole
+from lavasp.models.base import NetworkEstimator, firing_health
+from lavasp.models.checks import seed_of, whole
 from lavasp.models.pca import objectives
 from lavasp.models.pca.rate_curve import MOST_PA, RateCurve, neurons_of, rate_curve
 from lavasp.models.space import Dimension, Range
@@ -27,6 +28,7 @@ from lavasp.optimisers import OPTIMISERS, Budget, Objective
 # Inputs and drives leave this much room beyond the training rows' extremes, for rows yet to come.
 _HEADROOM = 1.3
 _MOST_CALIBRATION_ROWS = 20_000
+_MOST_COLUMNS_FROM_RANDOM = 256
 _PAPER_BUDGET = {"population": 6, "generations": 1000, "abandonment_limit": 200}  # its Table 1
 
 
@@ -41,7 +43,8 @@ class SpikingPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, NetworkEstim
         its range or its standard deviation.
     objective : "pca", or "paper" for the paper's objective and the settings of its Table 1.
     method : "abc" or "de".
-    init : "random", or "svd" to start from exact PCA, which spares very wide tables the search.
+    init : "random", or "svd" to start from exact PCA. "auto" is "random" up to 256 columns, beyond which a search
+        from nothing takes minutes to days. `health_["init"]` says which it was.
     population, generations, abandonment_limit : of the search for each component. None suits the table.
     duration_ms, step_ms : how long spikes are counted, and the time step.
     n_jobs : threads. None means every core. Results do not depend on it.
@@ -71,7 +74,7 @@ class SpikingPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, NetworkEstim
         "scaling": [StrOptions({"range", "standard"}), None],
         "objective": [StrOptions({"pca", "paper"})],
         "method": [StrOptions(set(OPTIMISERS))],
-        "init": [StrOptions({"random", "svd"})],
+        "init": [StrOptions({"auto", "random", "svd"})],
         "population": [whole(1, 100_000), None],
         "generations": [whole(1), None],
         "abandonment_limit": [whole(1), None],
@@ -90,7 +93,7 @@ class SpikingPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, NetworkEstim
         scaling: str | None = None,
         objective: str = "pca",
         method: str = "abc",
-        init: str = "random",
+        init: str = "auto",
         population: int | None = None,
         generations: int | None = None,
         abandonment_limit: int | None = None,
@@ -140,7 +143,7 @@ class SpikingPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, NetworkEstim
         directions = self._directions(scaled, curve) * (spans > 0)
         strongest = directions[np.arange(len(directions)), np.abs(directions).argmax(axis=1)]
         self.components_ = directions * np.where(strongest < 0, -1, 1)[:, None]  # scikit-learn's signs
-        self.network_ = self._wire(scaled, curve, n_steps, Recording(rows.channels))
+        self.network_ = self._wire(scaled, curve, n_steps, Recording(rows.channels, reading=rows.reading))
         every = 1 + len(table) // _MOST_CALIBRATION_ROWS
         self._measure(rows.take(np.arange(0, len(table), every)), scaled[::every])
         return self
@@ -175,10 +178,16 @@ class SpikingPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, NetworkEstim
 
     _n_features_out = n_components_
 
+    def _init(self, n_columns: int) -> str:
+        if self.objective == "paper":
+            return "random"
+        return self.init if self.init != "auto" else "random" if n_columns <= _MOST_COLUMNS_FROM_RANDOM else "svd"
+
     def _directions(self, scaled: Array, curve: RateCurve) -> Array:
         rng, n_columns = np.random.default_rng(seed_of(self.random_state)), scaled.shape[1]
         # A bee moves one coordinate at a time, and a DE candidate most of them.
-        cycles = 20 if self.init == "svd" else (200 if self.method == "abc" else 40) * max(n_columns, 8)
+        from_svd = self._init(n_columns) == "svd"
+        cycles = 20 if from_svd else (200 if self.method == "abc" else 40) * max(n_columns, 8)
         budget: dict[str, Any] = (
             _PAPER_BUDGET if self.objective == "paper" else {"population": 20, "generations": cycles}
         )
@@ -190,7 +199,7 @@ class SpikingPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, NetworkEstim
         if self.objective == "paper":
             return objectives.paper_directions(scaled, self.n_components, minimise, curve)
         covariance = scaled.T @ scaled / len(scaled)
-        starts = np.linalg.eigh(covariance)[1].T[::-1] if self.init == "svd" else None
+        starts = objectives.exact_directions(covariance, self.n_components) if from_svd else None
         return objectives.principal_directions(covariance, self.n_components, minimise, starts)
 
     def _wire(self, scaled: Array, curve: RateCurve, n_steps: int, recording: Recording) -> Network:
@@ -223,4 +232,4 @@ class SpikingPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, NetworkEstim
         adds_something = np.abs(triangle.diagonal()) > 1e-9 * np.abs(triangle).max()
         self.explained_variance_ = ((basis.T @ scaled) ** 2).sum(axis=1) * adds_something / (len(scaled) - 1)
         self.explained_variance_ratio_ = self.explained_variance_ / scaled.var(axis=0, ddof=1).sum()
-        self.health_ = firing_health(activity.spikes_per_step)
+        self.health_ = firing_health(activity.spikes_per_step) | {"init": self._init(rows.n_rows)}

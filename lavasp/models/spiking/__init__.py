@@ -1,1 +1,1 @@
-"""`SpikingClassifier` and the steps of fitting it: filters, signals, growth and pruning."""
+"""`SpikingClassifier` and the steps of fitting it: sources, signals, growth and pruning."""

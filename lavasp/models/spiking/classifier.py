@@ -12,16 +12,19 @@ from sklearn.utils.class_weight import compute_class_weight
 from lavasp.engine import ridge
 from lavasp.engine.threads import one_blas_thread
 from lavasp.errors import InputError
-from lavasp.models.base import NetworkClassifier, firing_health, seed_of, whole
+from lavasp.models.base import NetworkClassifier, firing_health
+from lavasp.models.checks import seed_of, whole
 from lavasp.models.space import Dimension, Range
-from lavasp.models.spiking import filters
-from lavasp.models.spiking.filters import Band, Labelled
+from lavasp.models.spiking.bands import band_sources
 from lavasp.models.spiking.growth import N_PROBED_TRIALS, Nursery, Taps
+from lavasp.models.spiking.labelled import Labelled
 from lavasp.models.spiking.pruning import Pool
 from lavasp.models.spiking.signals import Signals, TrainingSpikes
+from lavasp.models.spiking.slow import slow_sources
+from lavasp.models.spiking.sources import Band, Source
 from lavasp.network import loihi
 from lavasp.network.description import Network
-from lavasp.network.encoders import MOST_LAG_STEPS, MOST_RUNGS
+from lavasp.network.encoders import MOST_LAG_STEPS, MOST_RUNGS, MOST_SIGNALS
 from lavasp.network.fields import Array
 from lavasp.network.readouts import MOST_WINDOWS, LinearReadout
 from lavasp.network.recording import Recording
@@ -152,7 +155,7 @@ class SpikingClassifier(NetworkClassifier):
     def _fit(self, trials: Trials, classes: Array, class_indices: Array, recording: Recording) -> None:
         rng = np.random.default_rng(seed_of(self.random_state))
         data = Labelled.dealt(trials, class_indices, rng)
-        signals = Signals(data, self._lags(), self._sources(data), self.n_rungs, self.filtered_share)
+        signals = Signals(data, self._lags(trials.n_rows), self._sources(data), self.n_rungs, self.filtered_share)
         everything = TrainingSpikes(signals, data, self.n_jobs)
         sample = everything
         if len(data) > _MOST_PRUNING_TRIALS:
@@ -191,18 +194,20 @@ class SpikingClassifier(NetworkClassifier):
             "bands_hz" if rate_hz else "bands_per_step": (signals.bands(used) * (rate_hz or 1)).tolist(),
         }
 
-    def _lags(self) -> list[int]:
+    def _lags(self, n_channels: int) -> list[int]:
         lags = np.asarray(self.lags)
         if lags.ndim != 1 or lags.dtype.kind not in "iu" or not 0 <= lags.min() <= lags.max() <= MOST_LAG_STEPS:
             raise InputError(f"lags must be a list of whole numbers in 0..{MOST_LAG_STEPS}, not {self.lags!r}.")
-        return list(np.unique(lags))
+        if len(lags := np.unique(lags)) * n_channels > MOST_SIGNALS:
+            raise InputError(f"{len(lags)} lags on {n_channels:,} channels pass the limit of {MOST_SIGNALS:,} signals.")
+        return list(lags)
 
-    def _sources(self, data: Labelled) -> list[filters.Source]:
-        sources = filters.slow_sources(data) if self.spatial_filters else []
+    def _sources(self, data: Labelled) -> list[Source]:
+        sources = slow_sources(data) if self.spatial_filters else []
         if self.bands is None:
             return sources
         given = None if isinstance(self.bands, str) else self._bands_per_step(data.trials.sfreq_hz or self.sfreq)
-        return sources + filters.band_sources(data, given, self.spatial_filters, self.shrinkage)
+        return sources + band_sources(data, given, self.spatial_filters, self.shrinkage)
 
     def _bands_per_step(self, rate_hz: float | None) -> list[Band]:
         if rate_hz is None:

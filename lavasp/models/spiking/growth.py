@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lavasp.engine.neurons import population_of
-from lavasp.engine.sparse import BLOCK_TRIALS, Fanin, blocks_of, free_voltages
+from lavasp.engine.sparse import Block, Fanin, free_voltages
 from lavasp.models.spiking.signals import Signals
 from lavasp.network import loihi
 from lavasp.network.fields import FLOAT32_MAX, Array
@@ -16,7 +16,7 @@ from lavasp.network.trials import Trials
 THRESHOLD_MANTISSA = 400
 # In 4096ths: from no memory to a time constant of 20 steps. Band power needs one of the last three.
 DECAYS = np.array([4095, 2458, 1229, 614, 205])
-N_PROBED_TRIALS = 16
+N_PROBED_TRIALS = 16  # one block holds them on any processor
 _N_PROBES = 128
 _MOST_PROBED_STEPS = 512
 
@@ -49,9 +49,9 @@ class Nursery:
         self._longest_span = min(max_delay_steps + 1, max(4, int(np.median(probe.lengths)) // 2))
         # The same trials and steps, however many trials the processor takes at a time.
         probe = Trials.stack([trial[:, :_MOST_PROBED_STEPS] for trial in probe])
-        self._block = next(blocks_of(probe))
+        self._block = Block.of(probe, np.argsort(probe.lengths, kind="stable"))
         lanes = rng.integers(len(probe), size=_N_PROBES)
-        self._positions = rng.integers(probe.lengths[self._block.trials[lanes]]) * BLOCK_TRIALS + lanes
+        self._probes = rng.integers(probe.lengths[self._block.trials[lanes]]), lanes
 
     def grow(self, count: int, shares: Array) -> Taps:
         """New neurons that draw their signals in proportion to `shares`."""
@@ -85,7 +85,7 @@ class Nursery:
         count = len(quiet_share)
         never_firing = population_of(Lif(taps.decay / loihi.DECAY_ONE, np.zeros(count), FLOAT32_MAX))
         fanin = Fanin.of(taps.synapses(), count, self._signals.encoder.n_rungs)
-        voltages = np.sort(free_voltages(fanin, never_firing, self._block, self._positions), axis=1)
+        voltages = np.sort(free_voltages(fanin, never_firing, self._block, *self._probes), axis=1)
         ranks = (quiet_share * _N_PROBES).astype(int)
         level, mirrored = voltages[np.arange(count), ranks], -voltages[np.arange(count), _N_PROBES - 1 - ranks]
         flipped = (level <= 0) | ((mirrored > level) & (taps.down_sign > 0))

@@ -16,7 +16,7 @@ class Pool:
         """`signal_spikes` is (trials, signals). The ridge is chosen now, before pruning can flatter the neurons."""
         self.taps, self.features, self.targets, self._signal_spikes = taps, features, targets, signal_spikes
         self._gram = features.gram()
-        self.penalty, self.temperature = ridge.choose_settings(self._gram, targets)
+        self.penalty, self.temperature = ridge.choose_settings(*np.linalg.eigh(self._gram.astype(np.float32)), targets)
 
     def __len__(self) -> int:
         return len(self.taps.decay)

@@ -9,11 +9,13 @@ import numpy as np
 from lavasp.engine.activity import Activity, spikes_per_row
 from lavasp.engine.encoding import encode, signal_values
 from lavasp.engine.filtering import run_front_end
-from lavasp.engine.inference import Layer, job_spans
+from lavasp.engine.jobs import job_spans
+from lavasp.engine.layers import Layer
 from lavasp.engine.threads import map_threads
 from lavasp.errors import InputError
-from lavasp.models.base import quantile_in_place
-from lavasp.models.spiking.filters import N_FOLDS, Labelled, Source
+from lavasp.models.quantiles import quantile_in_place
+from lavasp.models.spiking.labelled import N_FOLDS, Labelled
+from lavasp.models.spiking.sources import Source
 from lavasp.network.encoders import FrontEnd, ThresholdEncoder
 from lavasp.network.fields import Array
 from lavasp.network.neurons import Neurons
@@ -40,14 +42,8 @@ class Signals:
         n_channels, self._sources = data.trials.n_rows, sources
         table = [(channel, lag, family) for family, lag in enumerate(lags) for channel in range(n_channels)]
         self.band_family = len(lags)
-        table += [
-            (
-                n_channels + index,
-                source.lag_steps,
-                self.band_family + (0 if source.band else 1 + (source.lag_steps > 0)),
-            )
-            for index, source in enumerate(sources)
-        ]
+        for index, one in enumerate(sources, n_channels):
+            table.append((index, one.lag_steps, self.band_family + (0 if one.band else 2 if one.lag_steps else 1)))
         source, lag_steps, family = np.array(table).T
         unfitted = ThresholdEncoder(n_channels, source, lag_steps, 0 * source, 0 * source, n_rungs, self._front_end(0))
         centre, top = _ladders(unfitted, data)
@@ -62,9 +58,8 @@ class Signals:
             replace(self.encoder, front_end=self._front_end(1 + fold)) for fold in range(N_FOLDS * bool(sources))
         ]
         self.family: Array = family[live]
-        family_shares = [(1 - filtered_share) / len(lags)] * len(lags) + [
-            filtered_share * part for part in (1, 0.4, 0.4)
-        ]
+        family_shares = [(1 - filtered_share) / len(lags)] * len(lags)
+        family_shares += [filtered_share * part for part in (1, 0.4, 0.4)]
         self.shares: Array = np.array(family_shares)[self.family] / np.bincount(self.family)[self.family]
 
     def _front_end(self, version: int) -> FrontEnd | None:

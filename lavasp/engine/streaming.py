@@ -8,14 +8,14 @@ import numpy as np
 
 from lavasp.engine.encoding import amplitudes
 from lavasp.engine.inference import Simulator
-from lavasp.engine.readout import read_out
 from lavasp.errors import InputError
 from lavasp.network.description import Network
 from lavasp.network.fields import Array
-from lavasp.network.readouts import ClassReadout
+from lavasp.network.readouts import ClassReadout, OutputLayer
 from lavasp.network.trials import as_trials
 
 MOST_WINDOW_STEPS = 1_000_000
+MOST_WINDOW_VALUES = 1 << 27
 _MOST_BATCH_VALUES = 1 << 20
 
 
@@ -33,6 +33,7 @@ class Stream:
         step_steps: int | None = None,
         channels: Sequence[str] | None = None,
         sfreq: float | None = None,
+        output_layer: OutputLayer | None = None,
     ) -> None:
         if not isinstance(network.readout, ClassReadout):
             raise InputError("Only a classifier can stream. This model takes the rows of a table: use predict.")
@@ -47,8 +48,10 @@ class Stream:
                 raise InputError(f"The {name} must be {least} to {MOST_WINDOW_STEPS:,} whole steps, not {value!r}.")
         self.window_steps, self.step_steps = int(window_steps), int(step_steps)
         self._simulator, self._chunks, self._channels = Simulator.of(network), chunks, channels
-        self._no_labels = network.readout.classes[:0]
+        self._no_labels, self._output_layer = network.readout.classes[:0], output_layer
         n_channels = network.encoder.n_channels if channels is None else len(channels)
+        if n_channels * self.window_steps > MOST_WINDOW_VALUES:
+            raise InputError(f"A window can hold {MOST_WINDOW_VALUES:,} values, not {n_channels * window_steps:,}.")
         # Room for a batch of windows, so that memory does not grow with a chunk's size or the overlap.
         n_batched = max(_MOST_BATCH_VALUES // (n_channels * max(self.window_steps, self.step_steps)), 1)
         self._buffer = np.zeros((n_channels, self.window_steps + (n_batched - 1) * self.step_steps))
@@ -102,4 +105,4 @@ class Stream:
         if not self._unit_is_checked and (changes := amplitudes(trials)).size:
             network.recording.check_amplitudes(changes)
             self._unit_is_checked = True
-        return read_out(network.readout, simulator.activity(trials, 1))
+        return simulator.outputs(trials, 1, self._output_layer)

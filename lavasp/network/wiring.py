@@ -46,9 +46,10 @@ class Wiring:
 
     def spikes(self, lines: Array) -> Array:
         """From (..., lines, steps) counts, what the axons carry, as uint8 (..., axons, steps)."""
-        values = lines.take(self.line, axis=-2).repeat(self.hold_steps, axis=-1)
-        if not self.is_graded:
-            values = (values > self.rung[:, None].astype(np.uint8)).view(np.uint8)
+        values = lines.take(self.line, axis=-2)
+        if self.is_graded:
+            return values.repeat(self.hold_steps, axis=-1)
+        values = (values > self.rung[:, None].astype(np.uint8)).view(np.uint8)
         for lag in np.unique(self.lag_steps[self.lag_steps > 0]):
             late = self.lag_steps == lag
             values[..., late, lag:] = values[..., late, :-lag]
