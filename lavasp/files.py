@@ -10,8 +10,12 @@ from typing import IO, Any
 
 from lavasp.errors import InputError
 
+MOST_TEXT_BYTES = 1 << 31
 
-def read_text(path: Path) -> str:
+
+def read_text(path: Path, most_bytes: int = MOST_TEXT_BYTES) -> str:
+    if (n_bytes := path.stat().st_size) > most_bytes:
+        raise InputError(f"{path} has {n_bytes:,} bytes, and the limit for such a text file is {most_bytes:,}.")
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeError as error:

@@ -1,13 +1,16 @@
 """YAML as users expect it: 1e-3 is a number, and a key given twice is an error."""
 
 import re
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import yaml
 
 from lavasp.errors import InputError
+from lavasp.files import read_text
 
-MOST_CHARACTERS = 1_000_000
+MOST_BYTES = 1_000_000
 MOST_DEPTH = 20
 
 
@@ -37,9 +40,19 @@ _Loader.add_implicit_resolver(
 )
 
 
+def read_yaml(path: Path) -> Any:
+    return parse_yaml(read_text(path, MOST_BYTES), path)
+
+
+def parse_settings(settings: Sequence[str]) -> dict[str, Any]:
+    """The command line's KEY=VALUE pairs."""
+    if malformed := [setting for setting in settings if "=" not in setting]:
+        raise InputError(f"--set takes KEY=VALUE, such as data.window_s=2, not '{malformed[0]}'.")
+    pairs = (setting.split("=", 1) for setting in settings)
+    return {key.strip(): parse_yaml(text, f"--set {key}") for key, text in pairs}
+
+
 def parse_yaml(text: str, source: object) -> Any:
-    if len(text) > MOST_CHARACTERS:
-        raise InputError(f"{source} is longer than {MOST_CHARACTERS:,} characters, so it is no config.")
     try:
         return yaml.load(text, _Loader)
     except (yaml.YAMLError, ValueError) as error:

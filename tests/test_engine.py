@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lavasp.deploy.quantisation import in_floating_point
+from lavasp.deploy.rounding import in_floating_point
 from lavasp.engine import desnn, stdp
 from lavasp.engine.activity import Activity
 from lavasp.engine.encoding import encode

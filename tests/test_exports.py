@@ -17,6 +17,7 @@ from lavasp.errors import InputError, LavaError
 from lavasp.processes import compat
 from lavasp.processes.supervisor import run_supervised
 from lavasp.workflow import stages
+from lavasp.workflow.deploying import DEPLOY_FILE, DeployOptions, deploy
 from tests import reference
 from tests.networks import random_network, random_trials
 from tests.test_cli import lavasp_command
@@ -70,16 +71,16 @@ def test_the_board_path_never_passes_the_cpu_off_as_a_board():
 
 
 def test_the_default_classifier_exports_to_everything(spiking_model, demo, tmp_path, without_lava):
-    summary = stages.deploy(spiking_model, "loihi1", demo.take(np.arange(100, 110)), tmp_path, False)
+    summary = deploy(spiking_model, "loihi1", demo.take(np.arange(100, 110)), tmp_path, False, DeployOptions())
     assert summary["exports"] == {"written": list(FORMATS), "skipped": {}}
-    assert {path.name for path in tmp_path.iterdir()} == {*FORMATS, stages.CHIP_FILE, stages.DEPLOY_FILE}
+    assert {path.name for path in tmp_path.iterdir()} == {*FORMATS, stages.CHIP_FILE, DEPLOY_FILE}
     assert (summary["placement"]["fits"], "accuracy_note" in summary) == (True, False)
     assert summary["accuracy"]["float"] == summary["accuracy"]["fixed"]
 
 
 def test_accuracy_on_calibration_trials_is_marked(stdp_model, demo, tmp_path, without_lava):
-    options = stages.DeployOptions("loihi1", demo.take(np.arange(100)), bits_table=True)
-    summary = stages.deploy(stdp_model, "loihi2", demo.take(np.arange(95, 110)), tmp_path, False, options)
+    options = DeployOptions("loihi1", demo.take(np.arange(100)), bits_table=True)
+    summary = deploy(stdp_model, "loihi2", demo.take(np.arange(95, 110)), tmp_path, False, options)
     assert summary["accuracy_note"].startswith("5 of the 15 trials")
     assert summary["accuracy_against_bits"]["8 bits"]["accuracy"] == summary["accuracy"]["fixed"]
 
@@ -87,7 +88,7 @@ def test_accuracy_on_calibration_trials_is_marked(stdp_model, demo, tmp_path, wi
 def test_pca_deploys_without_an_accuracy(tmp_path):
     X = np.random.default_rng(0).normal(size=(20, 4))
     model = lavasp.SpikingPCA(2, init="svd", duration_ms=100, random_state=0).fit(X)
-    summary = stages.deploy(model, "loihi2", Dataset(X, np.arange(20) % 2), tmp_path, False)
+    summary = deploy(model, "loihi2", Dataset(X, np.arange(20) % 2), tmp_path, False, DeployOptions())
     assert (summary["lava"]["spikes_differing"], "accuracy" in summary) == (0, False)
     assert summary["exports"]["written"] == ["lava"]
     assert "neuron='lif'" in summary["exports"]["skipped"]["nir"]

@@ -19,7 +19,7 @@ from lavasp.network.neurons import Izhikevich
 from lavasp.network.synapses import Synapses
 from lavasp.network.trials import Trials
 from lavasp.optimisers import OPTIMISERS, Budget
-from lavasp.workflow.pca import split_rows
+from lavasp.search.splits import hold_out_rows
 from tests import reference
 
 RNG = np.random.default_rng(0)
@@ -160,7 +160,7 @@ def test_in_a_pipeline_and_a_search():
 
 def test_equal_rows_stay_on_one_side():
     table = TABLE[:50].repeat(3, axis=0)
-    train, test = split_rows(table, None, 0.3, seed=0)
+    train, test = hold_out_rows(table, None, 0.3, seed=0)
     assert (len(test), set(table[train, 0]) & set(table[test, 0])) == (45, set())
 
 

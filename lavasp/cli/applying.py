@@ -48,16 +48,12 @@ def predict(model: Path, data: str) -> None:
 @click.option("--sfreq", type=click.FloatRange(1e-6, 1e9), help="Rows a second. Default: as in training.")
 def stream(model: Path, window: int | None, step: int | None, sfreq: float | None) -> None:
     """Read rows of samples on standard input, and print a label as each window ends."""
-    from lavasp.data.live import read_live
-    from lavasp.data.repeating import Repeat
-    from lavasp.network.model_file import read_model
-    from lavasp.streaming import Stream
+    from lavasp.workflow.applying import stream
 
-    network = read_model(model).network
-    windows, options = Stream(network, (), window, step, None, sfreq), Repeat(network.recording, False).options()
+    windows, chunks = stream(model, cast(io.BufferedIOBase, sys.stdin.buffer), window, step, sfreq)
     printing.write_rows([["label"]])
     n_decided = 0
-    for chunk in read_live(cast(io.BufferedIOBase, sys.stdin.buffer), options, network.encoder.n_channels):
+    for chunk in chunks:
         labels = windows.push(chunk).tolist()
         printing.write_rows([label] for label in labels)
         n_decided += len(labels)

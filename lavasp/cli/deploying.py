@@ -16,16 +16,9 @@ from lavasp.cli.options import FOLDER, json_option, model_argument, overwrite_op
 @json_option
 def simulate(model: Path, data: str, precision: str, as_json: bool) -> None:
     """Run a model in Lava on the CPU, and compare its spikes with the engine's."""
-    from lavasp.deploy.quantisation import in_floating_point, quantise
-    from lavasp.network.model_file import read_model
-    from lavasp.workflow.applying import load_side
-    from lavasp.workflow.stages import check_in_lava
+    from lavasp.workflow.deploying import simulate
 
-    network = read_model(model).network
-    network = quantise(network).network_ if precision == "fixed" else in_floating_point(network)
-    summary: dict[str, Any] = {}
-    check_in_lava(network, load_side(data, network.recording, "test"), summary, needs_lava=True)
-    printing.show(summary, as_json)
+    printing.show(simulate(model, data, in_fixed_point=precision == "fixed"), as_json)
 
 
 @click.command()
@@ -54,13 +47,11 @@ def deploy(
 ) -> None:
     """Quantise a model for a chip, place it on cores, prove it in Lava and export it."""
     from lavasp.loading import load
-    from lavasp.workflow import stages
     from lavasp.workflow.applying import load_side
+    from lavasp.workflow.deploying import DeployOptions, deploy
 
     loaded = load(model)
     dataset = None if data is None else load_side(data, loaded.network_.recording, "test")
     calibration = None if calibrate is None else load_side(calibrate, loaded.network_.recording, "training")
-    summary = stages.deploy(
-        loaded, target, dataset, out, overwrite, stages.DeployOptions(calibration=calibration, **options)
-    )
+    summary = deploy(loaded, target, dataset, out, overwrite, DeployOptions(calibration=calibration, **options))
     printing.show(summary, as_json)

@@ -14,12 +14,9 @@ model_argument = click.argument("model", type=FILE)
 
 
 def _data_options(_: click.Context, __: click.Parameter, settings: tuple[str, ...]) -> dict[str, Any]:
-    from lavasp.yaml_text import parse_yaml
+    from lavasp.yaml_text import parse_settings
 
-    if malformed := [setting for setting in settings if "=" not in setting]:
-        raise click.BadParameter(f"it takes KEY=VALUE, such as data.window_s=2, not '{malformed[0]}'.")
-    pairs = (setting.split("=", 1) for setting in settings)
-    return {key.strip().removeprefix("data."): parse_yaml(text, f"--set {key}") for key, text in pairs}
+    return {key.removeprefix("data."): value for key, value in parse_settings(settings).items()}
 
 
 data_settings_option = click.option(

@@ -10,6 +10,7 @@ import numpy as np
 
 from lavasp.data import deap
 from lavasp.data.dataset import Dataset
+from lavasp.data.folders import check_unpacked_size
 from lavasp.data.options import Options
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
@@ -46,8 +47,11 @@ def _read_npz(path: Path) -> dict[str, Array]:
     known = {name for names in _NAMES.values() for name in names}
     try:
         with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as archive:
+            check_unpacked_size(archive.zip, path)
             is_used = {key: key.lower().removesuffix("_train").removesuffix("_test") in known for key in archive}
             return {key: np.asarray(archive[key] if used else ()) for key, used in is_used.items()}
+    except InputError:
+        raise
     except (ValueError, EOFError, zipfile.BadZipFile, zlib.error, MemoryError) as error:
         hint = " Save text with np.array(values, dtype=str): object arrays can run code." * ("pickle" in str(error))
         raise InputError(f"{path} cannot be read as .npz: {error}.{hint}") from error

@@ -40,7 +40,7 @@ def signal_columns(table: Table, clock_allowed: bool = True) -> list[str]:
 
 def starts_with_clock(table: Table) -> bool:
     """An unnamed first column that rises evenly throughout counts time or rows."""
-    values = table.frame[table.columns[0]].to_numpy()
+    values = table.cells[table.columns[0]]
     if table.has_header or values.dtype.kind not in "iuf" or len(values) < 8 or len(table.columns) < 2:
         return False
     rises = np.diff(values)

@@ -16,39 +16,9 @@ SFREQ_HZ = 128.0
 BASELINE_STEPS = 384
 UNRATED = "neither"
 _EEG = [
-    "Fp1",
-    "AF3",
-    "F3",
-    "F7",
-    "FC5",
-    "FC1",
-    "C3",
-    "T7",
-    "CP5",
-    "CP1",
-    "P3",
-    "P7",
-    "PO3",
-    "O1",
-    "Oz",
-    "Pz",
-    "Fp2",
-    "AF4",
-    "Fz",
-    "F4",
-    "F8",
-    "FC6",
-    "FC2",
-    "Cz",
-    "C4",
-    "T8",
-    "CP6",
-    "CP2",
-    "P4",
-    "P8",
-    "PO4",
-    "O2",
-]
+    "Fp1", "AF3", "F3", "F7", "FC5", "FC1", "C3", "T7", "CP5", "CP1", "P3", "P7", "PO3", "O1", "Oz", "Pz",
+    "Fp2", "AF4", "Fz", "F4", "F8", "FC6", "FC2", "Cz", "C4", "T8", "CP6", "CP2", "P4", "P8", "PO4", "O2",
+]  # fmt: skip
 _PERIPHERAL = ["hEOG", "vEOG", "zEMG", "tEMG", "GSR", "Respiration", "Plethysmograph", "Temperature"]
 
 

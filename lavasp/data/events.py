@@ -4,6 +4,8 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from lavasp.data.continuous import Continuous, Event, known_rate
 from lavasp.data.eeg import mne_reading
 from lavasp.errors import InputError
@@ -34,8 +36,6 @@ def with_events_file(recording: Continuous, path: Path) -> Continuous:
 
 
 def _from_table(path: Path, rate_hz: float) -> list[Event]:
-    import pandas as pd
-
     from lavasp.data.tables import read_table
 
     table = read_table(path)
@@ -44,10 +44,10 @@ def _from_table(path: Path, rate_hz: float) -> list[Event]:
     name = next((columns[key] for key in _NAME_COLUMNS if key in columns), None)
     if onset is None or name is None:
         raise InputError(f"{path} needs a column onset (seconds) or sample, and one of: {', '.join(_NAME_COLUMNS)}.")
-    steps = table.numbers([columns[onset]])[:, 0] * (rate_hz if onset == "onset" else 1)
+    steps = table.numbers([columns[onset]])[0] * (rate_hz if onset == "onset" else 1)
     durations_s = [0.0] * len(steps)
     if "duration" in columns:
-        durations_s = pd.to_numeric(table.frame[columns["duration"]], errors="coerce").fillna(0).clip(0, 1e6).tolist()
+        durations_s = np.nan_to_num(table.loose_numbers(columns["duration"])).clip(0, 1e6).tolist()
     return [
         Event(round(step), round(duration_s * rate_hz), str(label))
         for step, duration_s, label in zip(steps.clip(-1e15, 1e15), durations_s, table.labels(name), strict=True)

@@ -1,5 +1,6 @@
 """Listing the files of a folder or a zip as their owner sees them."""
 
+import os
 import re
 import tempfile
 import zipfile
@@ -11,27 +12,48 @@ from pathlib import Path
 from lavasp.errors import InputError
 
 MOST_UNPACKED_BYTES = 1 << 34
-MOST_ZIPPED_FILES = 200_000
+MOST_FILES = 200_000
+MOST_DEPTH = 32
 TEXT_SUFFIXES = {".csv", ".tsv", ".txt", ".tra", ".tes", ".data", ".train", ".test"}
 
 _STRAY = re.compile(
-    r"\..*|__MACOSX|~\$.*|thumbs\.db|desktop\.ini|(readme|licen[cs]e|changes|sha256sums|md5sums|records)(\..*)?",
+    r"\..*|__MACOSX|lost\+found|~\$.*|thumbs\.db|desktop\.ini|(readme|licen[cs]e|changes|sha256sums|md5sums|records)(\..*)?",
     re.IGNORECASE,
 )
 
 
 def visible_files(folder: Path) -> list[Path]:
     """All files below `folder` but system litter, with numbers in names sorted as numbers."""
-    files = [
-        path
-        for path in folder.rglob("*")
-        if path.is_file() and not any(_STRAY.fullmatch(part) for part in path.relative_to(folder).parts)
-    ]
-    return sorted(files, key=lambda path: (natural_key(str(path.relative_to(folder))), path))
+    names: list[str] = []
+    for name in _walk(folder, "", ()):
+        names.append(name)
+        if len(names) > MOST_FILES:
+            raise InputError(f"{folder} holds more than {MOST_FILES:,} files. Give the folder of the recordings alone.")
+    return [folder / name for name in sorted(names, key=lambda name: (_natural_key(name), name))]
 
 
-def natural_key(name: str) -> list[int | str]:
+def _walk(folder: Path, prefix: str, above: tuple[Path, ...]) -> Iterator[str]:
+    """Links are followed, since people gather subjects' folders with them, but never back up the tree."""
+    if len(above) > MOST_DEPTH:
+        raise InputError(f"{folder} lies more than {MOST_DEPTH} folders deep.")
+    above = (*above, folder.resolve())
+    with os.scandir(folder) as listing:
+        entries = [entry for entry in listing if not _STRAY.fullmatch(entry.name)]
+    for entry in entries:
+        if entry.is_file():
+            yield prefix + entry.name
+        elif entry.is_dir() and not any(path.is_relative_to(Path(entry).resolve()) for path in above):
+            yield from _walk(Path(entry), f"{prefix}{entry.name}/", above)
+
+
+def _natural_key(name: str) -> list[int | str]:
     return [int(part) if index % 2 else part.lower() for index, part in enumerate(re.split(r"(\d+)", name))]
+
+
+def check_unpacked_size(archive: zipfile.ZipFile, path: Path) -> None:
+    entries = archive.infolist()
+    if len(entries) > MOST_FILES or sum(entry.file_size for entry in entries) > MOST_UNPACKED_BYTES:
+        raise InputError(f"{path} unpacks to more than {MOST_UNPACKED_BYTES >> 30} GiB or {MOST_FILES:,} files.")
 
 
 @contextmanager
@@ -40,12 +62,7 @@ def unpacked(archive_path: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="lavasp-") as folder:
         try:
             with zipfile.ZipFile(archive_path) as archive:
-                entries = archive.infolist()
-                if len(entries) > MOST_ZIPPED_FILES or sum(e.file_size for e in entries) > MOST_UNPACKED_BYTES:
-                    raise InputError(
-                        f"{archive_path} unpacks to more than {MOST_UNPACKED_BYTES >> 30} GiB or "
-                        f"{MOST_ZIPPED_FILES:,} files. Unpack it yourself and give the folder."
-                    )
+                check_unpacked_size(archive, archive_path)
                 archive.extractall(folder)
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
             raise InputError(f"{archive_path} cannot be unpacked: {error}") from error

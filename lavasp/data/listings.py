@@ -72,7 +72,7 @@ def read_manifest(path: Path, files: list[Path]) -> Listing:
         for key in {name.as_posix(), name.with_suffix("").as_posix(), file.name, file.stem}:
             by_name.setdefault(key.lower(), []).append(file)
     listed: dict[Path, Facts] = {}
-    for row, (line, cell) in enumerate(zip(table.frame.index, table.labels(file_column).tolist(), strict=True)):
+    for row, (line, cell) in enumerate(zip(table.line_numbers, table.labels(file_column).tolist(), strict=True)):
         found_files = by_name.get(PurePosixPath(str(cell).replace("\\", "/")).as_posix().lower(), [])
         if len(found_files) != 1 or found_files[0] in listed:
             fault = "is listed twice" if len(found_files) == 1 else f"names {len(found_files)} files in {path.parent}"

@@ -1,7 +1,6 @@
 """Rows of text that are still being written, such as standard input, as chunks of (channels, steps)."""
 
 import codecs
-import csv
 import io
 import re
 import sys
@@ -11,8 +10,9 @@ from itertools import chain
 
 import numpy as np
 
+from lavasp.data.dialect import BLANK_OR_COMMENT, split_cells
 from lavasp.data.options import Options
-from lavasp.data.roles import BLANK_OR_COMMENT, role_of
+from lavasp.data.roles import role_of
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
 
@@ -34,11 +34,11 @@ def read_live(source: io.BufferedIOBase, options: Options, n_channels: int) -> I
     for batch in batches:
         for index, (_, line) in enumerate(batch):
             delimiter = next((mark for mark in "\t;|," if mark in line), " ")
-            cells = _cells(line, delimiter)
+            cells = split_cells(line, delimiter)
             is_number = [bool(_NUMBER.fullmatch(cell)) for cell in cells]
             if all(is_number) if delimiter == " " else sum(is_number) >= min(n_channels, 2):
                 # Rows of units repeat themselves, and titles are short.
-                rows = [_cells(text, delimiter) for text in above]
+                rows = [split_cells(text, delimiter) for text in above]
                 names = max(
                     (row for row in rows if len(row) == len(cells)), key=lambda row: len(set(row)), default=None
                 )
@@ -76,15 +76,6 @@ def _batches(source: io.BufferedIOBase) -> Iterator[list[Line]]:
         n_lines += len(lines)
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    if delimiter == " ":
-        return line.split()
-    row = next(
-        csv.reader([line[: csv.field_size_limit()].replace("\0", "")], delimiter=delimiter, skipinitialspace=True)
-    )
-    return [cell.strip() for cell in row]
-
-
 def _columns(names: list[str] | None, is_number: list[bool], options: Options, n_channels: int) -> list[int]:
     signals = [
         column for column in range(len(is_number)) if not names or (names[column] and not role_of(names[column]))
@@ -106,7 +97,7 @@ def _numbers(lines: list[Line], delimiter: str, width: int, columns: list[int]) 
                 return values.T
     except ValueError:
         pass  # the slow way below names the line
-    return np.array([_row(number, _cells(line, delimiter), width, columns) for number, line in lines]).T
+    return np.array([_row(number, split_cells(line, delimiter), width, columns) for number, line in lines]).T
 
 
 def _parsed(texts: list[str], delimiter: str, columns: list[int]) -> Array:

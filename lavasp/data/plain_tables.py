@@ -28,7 +28,7 @@ def read_rows(table: Table, options: Options, label_column: str | None) -> Datas
     if not columns:
         raise InputError(f"{table.path} has no columns of numbers to use.")
     y = None if label_column is None else table.labels(label_column)
-    data = Dataset(table.numbers(columns), y, channels=chosen, description="table")
+    data = Dataset(np.ascontiguousarray(table.numbers(columns).T), y, channels=chosen, description="table")
     if label_column and options.label_column is None:
         data = data.noting(f"Column {label_column} holds labels and is no feature. data.label_column changes that.")
     if not options.channels and (others := [name for name in table.columns if name not in (*columns, label_column)]):
@@ -46,15 +46,15 @@ def find_label_column(table: Table, options: Options) -> str | None:
         for one in options.channels or ()
     }
     free = [name for name in signal_columns(table) if name not in kept]
-    n_values = table.frame.nunique()
-    few = [name for name in free if n_values[name] <= min(_MOST_CLASSES, len(table.frame) / 2)]
+    n_values = {name: table.n_distinct(name) for name in table.columns}
+    few = [name for name in free if n_values[name] <= min(_MOST_CLASSES, len(table) / 2)]
     outer = [name for name in (table.columns[-1], *signal_columns(table)[:1]) if name in few]
     counted = [
         name
         for name in outer
         if not table.is_text(name)
         and table.labels(name).dtype.kind == "i"
-        and (n_values[name] < np.median(n_values) / 2 or name.lower() == "y")
+        and (n_values[name] < np.median(list(n_values.values())) / 2 or name.lower() == "y")
     ]
     named = [name for name in table.columns if role_of(name) == "label" and name not in kept]
     texts = [name for name in few if table.is_text(name) and n_values[name] > 1]
@@ -66,7 +66,7 @@ def find_label_column(table: Table, options: Options) -> str | None:
 def read_labels(path: Path, n_expected: int, of_what: str) -> Array:
     """A file of one label for each trial or row, down a column or along a row."""
     table = read_table(path)
-    if len(table.frame) == 1 and len(table.columns) > 1:
+    if len(table) == 1 and len(table.columns) > 1:
         labels = as_labels([table.labels(column)[0] for column in table.columns])
     else:
         columns = columns_for(table, "label") or signal_columns(table) or table.columns
@@ -75,7 +75,7 @@ def read_labels(path: Path, n_expected: int, of_what: str) -> Array:
         labels = table.labels(columns[0])
     if len(labels) != n_expected:
         raise InputError(
-            f"{path} holds {len(labels)} labels, the last on line {table.frame.index[-1]}, "
+            f"{path} holds {len(labels)} labels, the last on line {table.line_numbers[-1]}, "
             f"but there are {n_expected} {of_what}."
         )
     return labels

@@ -1,9 +1,8 @@
-"""What in a text file is no signal: comment lines, and columns whose names give them another role."""
+"""Columns whose names say that they are no signal."""
 
 import re
+from functools import lru_cache
 
-# A spreadsheet's error, such as #DIV/0!, and a first column named # are no comments.
-BLANK_OR_COMMENT = re.compile(r"""[\s,;|"\x1a]*$|\s*(%|#(?!N/A|[A-Z/0]+[!?]|#*[,;\t].*\w)|"?sep=)""")
 _ROLES = {
     # "T 7" or "t_3" could be an electrode.
     "time": r"(?!t \d)(original|unix|lsl|host|device|system)? ?"
@@ -20,6 +19,7 @@ _ROLES = {
 }
 
 
+@lru_cache(maxsize=4096)  # a folder's files repeat one header
 def role_of(name: str) -> str | None:
     plain = " ".join(re.sub(r"[_()\[\]./-]", " ", re.sub(r"(?i)^eeg\.", "", name)).lower().split())
     return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, plain)), None)

@@ -5,12 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from lavasp.data.dataset import Dataset, stack_if_equal
+from lavasp.data.options import Options
 from lavasp.errors import InputError
 from lavasp.files import read_text
 from lavasp.network.fields import Array
 
 
-def read_ts(path: Path) -> Dataset:
+def read_ts(path: Path, options: Options) -> Dataset:
     # The header's lengths and dimensions are ignored: published files get them wrong.
     header: dict[str, list[str]] = {}
     trials: list[Array] = []
@@ -37,7 +38,10 @@ def read_ts(path: Path) -> Dataset:
             raise InputError(f"{place}: {len(fields)} channels, but the first trial has {len(trials[0])}.")
     if not trials:
         raise InputError(f"{path} holds no trials.")
-    return Dataset(stack_if_equal(trials), np.array(labels) if labels else None, description="UEA .ts")
+    data = Dataset(
+        stack_if_equal(trials), np.array(labels) if labels else None, None, options.sfreq_hz, None, "UEA .ts"
+    )
+    return data.with_channels(*options.pick(None, data.n_channels, path))
 
 
 def _is_declared(label: str, declared: list[str]) -> bool:

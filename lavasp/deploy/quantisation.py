@@ -21,8 +21,6 @@ from lavasp.network.neurons import FixedLif
 from lavasp.network.readouts import LinearReadout, RateReadout
 from lavasp.network.trials import Trials
 
-__all__ = ["accuracy_against_bits", "firing_rates", "in_floating_point", "network_of", "quantise"]
-
 # Shares of the largest weight that may become the largest mantissa. Eight bits are fine enough without clipping.
 _CLIP_SHARES = np.geomspace(1, 0.2, 12).tolist()
 _MOST_SCALING_TRIALS = 256

@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from lavasp.errors import InputError, unknown_name
-from lavasp.files import read_text
 from lavasp.network import loihi
 from lavasp.network.fields import Array
-from lavasp.yaml_text import parse_yaml
+from lavasp.yaml_text import read_yaml
 
 TARGETS = ("loihi1", "loihi2")
 
@@ -100,7 +99,7 @@ def load_target(target: TargetLike) -> Target:
     if not (isinstance(target, str | os.PathLike) and Path(target).is_file()):
         raise InputError(f"{unknown_name('target', target, TARGETS)} It is not the path of a YAML file either.")
     path = Path(target)
-    entries = parse_yaml(read_text(path), path)
+    entries = read_yaml(path)
     try:
         if not isinstance(entries, dict) or not entries:
             raise InputError("a target is a mapping of limits, such as 'weight_bits: 6'.")
@@ -126,7 +125,7 @@ def core_budget(n_cores: int, target: TargetLike = "loihi1", max_neurons: int = 
 @cache
 def _built_in(name: str) -> Target:
     path = Path(__file__).with_name("limits") / f"{name}.yaml"
-    return _target_of(parse_yaml(read_text(path), path), {"sources": {}}, path.name)
+    return _target_of(read_yaml(path), {"sources": {}}, path.name)
 
 
 def _target_of(entries: dict[Any, Any], fields: dict[str, Any], file_name: str) -> Target:

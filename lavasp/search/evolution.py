@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from functools import partial
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -23,7 +24,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from lavasp.engine.threads import map_threads, one_blas_thread
 from lavasp.errors import InputError, unknown_name
-from lavasp.models.base import check_parameters, encode_labels, labels_of, seed_of, whole
+from lavasp.models.checks import check_parameters, encode_labels, labels_of, seed_of, whole
 from lavasp.models.space import Dimension, as_space, point_of
 from lavasp.network.description import Network
 from lavasp.network.fields import Array
@@ -165,8 +166,8 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
         identity = {name: describe(value) for name, value in settings.items() if name not in _FREE_TO_CHANGE}
         identity |= {"data": digest(X), "labels": digest(y), "groups": digest(groups)}
         identity["unseen data"] = " ".join(map(digest, unseen or ()))
-        with open_journal(journal) as stream:
-            opened = Journal(stream, identity, seed if isinstance(self.random_state, Integral) else None, seed, resume)
+        given_seed = seed if isinstance(self.random_state, Integral) else None
+        with open_journal(Path(journal), identity, given_seed, seed, resume) as opened:
             return self._search(X, y, groups, unseen, space, opened.seed, opened, scheduler)
 
     @one_blas_thread()

@@ -11,7 +11,8 @@ from sklearn.base import clone, is_classifier
 from sklearn.metrics import check_scoring
 from sklearn.utils import _safe_indexing
 
-from lavasp.models.base import NetworkClassifier, NetworkEstimator, encode_labels
+from lavasp.models.base import NetworkClassifier, NetworkEstimator
+from lavasp.models.checks import encode_labels
 from lavasp.network.fields import Array
 from lavasp.network.trials import Trials, as_trials
 from lavasp.search.splits import Fold

@@ -7,6 +7,8 @@ the journal's scores, and no optimiser's state is stored. docs/search.md specifi
 import json
 import os
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -34,6 +36,7 @@ class Journal:
         if not lines and not b'{"journal_format"'.startswith(torn[:17]):
             raise InputError(f"{self._path} is not a lavasp journal.")
         self.seed = spare_seed if seed is None else seed
+        self.is_worth_keeping = bool(lines)
         self._finished: dict[int, tuple[str, Outcome]] = {}
         if lines:
             self._read(lines, identity, seed)
@@ -42,28 +45,34 @@ class Journal:
             self._append({"journal_format": FORMAT_VERSION, "seed": self.seed, "identity": identity})
 
     def _read(self, lines: list[bytes], identity: dict[str, str], seed: int | None) -> None:
-        number = 1
-        try:
+        with self._naming_damage(line_number=1):
             header = json.loads(lines[0])
-            version, self.seed = header["journal_format"], int(header["seed"])
-            is_newer = version > FORMAT_VERSION
-            changed = (
-                [] if is_newer else [name for name, was in header["identity"].items() if identity.get(name) != was]
+            if header["journal_format"] > FORMAT_VERSION:
+                raise InputError(
+                    f"{self._path} has journal format {header['journal_format']}, which needs a newer lavasp."
+                )
+            self.seed = int(header["seed"])
+            changed = [name for name, was in header["identity"].items() if identity.get(name) != was]
+        if changed := changed + ["seed"] * (seed not in (None, self.seed)):
+            raise InputError(
+                f"{self._path} is of another search, and cannot be resumed. What differs: {', '.join(changed)}."
             )
-            for number, line in enumerate([] if is_newer else lines[1:], 2):  # noqa: B007
+        for line_number, line in enumerate(lines[1:], 2):
+            with self._naming_damage(line_number):
                 record = json.loads(line)
                 if record.pop("check") != _check(record):
                     raise ValueError("its checksum is wrong")
                 outcome = Outcome(record["score"], record["folds"], record["error"])
                 self._finished[record["candidate"]] = record["parameters"], outcome
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-            raise InputError(f"{self._path} is damaged at line {number}: {error}") from error
-        if is_newer:
-            raise InputError(f"{self._path} has journal format {version}, which needs a newer lavasp.")
-        if changed := changed + ["seed"] * (seed not in (None, self.seed)):
-            raise InputError(
-                f"{self._path} is of another search, and cannot be resumed. What differs: {', '.join(changed)}."
-            )
+
+    @contextmanager
+    def _naming_damage(self, line_number: int) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError) as error:
+            raise InputError(f"{self._path} is damaged at line {line_number}: {error}") from error
 
     def recall(self, candidate: int, parameters: dict[str, Any]) -> Outcome | None:
         if candidate not in self._finished:
@@ -86,6 +95,7 @@ class Journal:
             "error": error,
         }
         self._append({**record, "check": _check(record)})
+        self.is_worth_keeping |= score is not None
 
     def sync(self) -> None:
         """Records survive the end of this process at once, and a power cut after this."""
@@ -97,9 +107,19 @@ class Journal:
             line = line[self._stream.write(line) :]
 
 
-def open_journal(path: str | os.PathLike[str]) -> IO[bytes]:
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    return Path(path).open("a+b", buffering=0)
+@contextmanager
+def open_journal(
+    path: Path, identity: dict[str, str], seed: int | None, spare_seed: int, resume: bool
+) -> Iterator[Journal]:
+    """A new journal in which no candidate got a score is removed, since it would only block the next attempt."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a+b", buffering=0) as stream:
+        journal = Journal(stream, identity, seed, spare_seed, resume)
+        try:
+            yield journal
+        finally:
+            if not journal.is_worth_keeping:
+                path.unlink()
 
 
 def describe(value: Any) -> str:

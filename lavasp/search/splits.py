@@ -64,6 +64,17 @@ def hold_out(y: Array, groups: Array | None, test_share: float, seed: int) -> Sp
     raise InputError("No group can be set aside for testing without taking a whole class out of training.")
 
 
+def hold_out_rows(table: Array, groups: Array | None, test_share: float, seed: int) -> Split:
+    """Set about `test_share` of the rows aside. Rows of one group, or else equal rows, stay together."""
+    units = np.unique(table if groups is None else groups, axis=0, return_inverse=True)[1].ravel()
+    n_units = units.max() + 1
+    if n_units < 2:
+        raise InputError("No rows can be set aside for testing: they are all equal, or all in one group.")
+    n_set_aside = np.clip(round(test_share * n_units), 1, n_units - 1)
+    is_test = np.random.default_rng(seed).permutation(n_units)[units] < n_set_aside
+    return np.flatnonzero(~is_test), np.flatnonzero(is_test)
+
+
 def weighted(splits: list[Split], total_weight: float, rng: np.random.Generator) -> list[Fold]:
     return [Fold(train, test, total_weight / len(splits), draw_seed(rng)) for train, test in splits]
 

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from lavasp.engine.threads import map_threads, one_blas_thread
-from lavasp.models.base import encode_labels, labels_of, seed_of
+from lavasp.models.checks import encode_labels, labels_of, seed_of
 from lavasp.models.spiking.classifier import SpikingClassifier
 from lavasp.network.trials import as_trials
 from lavasp.search.splits import N_FOLDS, Split, k_fold

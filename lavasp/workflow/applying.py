@@ -1,30 +1,46 @@
 """A saved model on new data, which is read as the training data was."""
 
+import io
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from lavasp.data.dataset import Dataset
+from lavasp.data.live import read_live
 from lavasp.data.loading import load_for_model
+from lavasp.data.repeating import Repeat
 from lavasp.engine.inference import Simulator
+from lavasp.engine.streaming import Stream
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
 from lavasp.network.model_file import read_model
 from lavasp.network.readouts import ClassReadout
 from lavasp.network.recording import Recording
-from lavasp.network.trials import Trials
-from lavasp.workflow import baseline
-from lavasp.workflow.evaluation import evaluate
-
-BASELINE_KEY = "baseline"
+from lavasp.workflow.baseline import Baseline
+from lavasp.workflow.evaluation import figures_beside_baseline
 
 
 def predict(model_path: Path, data_path: str) -> tuple[Dataset, Array]:
     # Straight from the network: importing scikit-learn takes longer than most predictions.
-    network = read_model(model_path).network
-    data = load_for_model(data_path, network.recording, labelled=False)
-    return data, Simulator(network).predict(data.trials)
+    saved = read_model(model_path)
+    data = load_for_model(data_path, saved.network.recording, labelled=False)
+    return data, Simulator(saved.network).predict(data.trials, output_layer=saved.output_layer)
+
+
+def stream(
+    model_path: Path,
+    source: io.BufferedIOBase,
+    window_steps: int | None,
+    step_steps: int | None,
+    sfreq_hz: float | None,
+) -> tuple[Stream, Iterator[Array]]:
+    """A stream for the model, and the chunks that arrive as rows of text."""
+    saved = read_model(model_path)
+    network, options = saved.network, Repeat(saved.network.recording, labelled=False).options()
+    windows = Stream(network, (), window_steps, step_steps, None, sfreq_hz, saved.output_layer)
+    return windows, read_live(source, options, network.encoder.n_channels)
 
 
 def load_side(data_path: str, recording: Recording, side: Literal["test", "training"]) -> Dataset:
@@ -44,29 +60,9 @@ def score(model_path: Path, data_path: str) -> dict[str, Any]:
     simulator = Simulator(saved.network)
     if not isinstance(saved.network.readout, ClassReadout):
         return _score_components(model_path, data) | {"notes": list(data.notes)}
-    trials, fitted = simulator.accept(data.trials), saved.attributes.get(BASELINE_KEY)
-    try:
-        rival = fitted and baseline.Baseline(**fitted)
-    except TypeError as error:
-        raise InputError(f"{model_path} is damaged: its baseline cannot be rebuilt.") from error
-    return figures(data, simulator.predict(trials), rival, trials) | {"notes": list(data.notes)}
-
-
-def figures(test: Dataset, predicted: Array, rival: baseline.Baseline | None, trials: Trials) -> dict[str, Any]:
-    """The model's figures, with the baseline's on the same trials."""
-    clusters = _clusters(test)
-    result = evaluate(test.labels, predicted, clusters)
-    if rival:
-        theirs = evaluate(test.labels, rival.predict(trials), clusters)
-        shown = "accuracy", "accuracy_interval_95", "balanced_accuracy", "kappa", "f1"
-        result["baseline"] = {"model": baseline.NAME, **{name: theirs[name] for name in shown}}
-    return result
-
-
-def _clusters(test: Dataset) -> Array | None:
-    """The widest unit of which the test trials hold more than one."""
-    units = (test.groups, test.origins.get("recording"), test.origins.get("trial_start_s"))
-    return next((unit for unit in units if unit is not None and len(np.unique(unit)) > 1), None)
+    trials = simulator.accept(data.trials)
+    predicted = simulator.outputs(trials, output_layer=saved.output_layer)
+    return figures_beside_baseline(data, predicted, Baseline.of(saved), trials) | {"notes": list(data.notes)}
 
 
 def _score_components(model_path: Path, data: Dataset) -> dict[str, Any]:

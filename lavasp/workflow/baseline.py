@@ -1,13 +1,16 @@
 """The non-spiking classifier that every score stands beside. It is saved with a run's model."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
+from lavasp.errors import InputError
 from lavasp.network.fields import Array
+from lavasp.network.model_file import SavedModel
 from lavasp.network.trials import Trials
 
-NAME = "logistic regression on band powers and window means"
+ATTRIBUTE = "baseline"  # of the model file
 _N_BANDS, _N_WINDOWS = 12, 4
 
 
@@ -16,6 +19,21 @@ class Baseline:
     classes: Array
     weights: Array
     intercept: Array
+
+    name = "logistic regression on band powers and window means"
+
+    @classmethod
+    def of(cls, saved: SavedModel) -> "Baseline | None":
+        if not (fields := saved.attributes.get(ATTRIBUTE)):
+            return None
+        try:
+            rival = cls(**fields)
+            n_features = saved.network.encoder.n_channels * (_N_BANDS + _N_WINDOWS)
+            if rival.weights.shape == (*rival.classes.shape, n_features) == (*rival.intercept.shape, n_features):
+                return rival
+        except (TypeError, AttributeError):
+            pass
+        raise InputError("The model file is damaged: its baseline cannot be rebuilt.")
 
     @classmethod
     def fit(cls, trials: Trials, y: Array) -> "Baseline":
@@ -37,16 +55,19 @@ class Baseline:
 
 def _features(trials: Trials) -> Array:
     """Each channel's log power in half-octave bands below the Nyquist rate, and its mean in equal windows."""
-    edges = np.r_[0, 0.5 * 2 ** (-np.arange(_N_BANDS - 1, 0, -1) / 2)]
-    rows = []
-    for trial in trials:
-        n_steps = trial.shape[1]
-        spectrum = np.fft.rfft((trial - trial.mean(axis=1, keepdims=True)) * np.hamming(n_steps)) / n_steps
-        band = np.searchsorted(edges, np.fft.rfftfreq(n_steps), side="right") - 1
-        powers = np.abs(spectrum) ** 2 @ (band[:, None] == np.arange(_N_BANDS))
-        windows = (np.arange(n_steps) * _N_WINDOWS // n_steps)[:, None] == np.arange(_N_WINDOWS)
+    rows = np.empty((len(trials), trials.n_rows * (_N_BANDS + _N_WINDOWS)))
+    for row, trial in zip(rows, trials, strict=True):
+        taper, bands, windows = _masks(trial.shape[1])
+        powers = np.abs(np.fft.rfft((trial - trial.mean(axis=1, keepdims=True)) * taper)) ** 2 @ bands
         floor = 1e-6 * powers.mean(axis=1, keepdims=True) + 1e-300
-        rows.append(
-            np.r_[np.log(powers + floor).ravel(), (trial @ windows / np.maximum(windows.sum(axis=0), 1)).ravel()]
-        )
-    return np.array(rows)
+        row[:] = np.concatenate([np.log(powers + floor), trial @ windows], axis=None)
+    return rows
+
+
+@lru_cache(maxsize=8)
+def _masks(n_steps: int) -> tuple[Array, Array, Array]:
+    edges = np.r_[0, 0.5 * 2 ** (-np.arange(_N_BANDS - 1, 0, -1) / 2)]
+    band = np.searchsorted(edges, np.fft.rfftfreq(n_steps), side="right") - 1
+    windows = (np.arange(n_steps) * _N_WINDOWS // n_steps)[:, None] == np.arange(_N_WINDOWS)
+    bands = (band[:, None] == np.arange(_N_BANDS)).astype(float)
+    return np.hamming(n_steps) / n_steps, bands, windows / np.maximum(windows.sum(axis=0), 1)

@@ -11,12 +11,11 @@ import lavasp
 from lavasp.data.loading import NAMES
 from lavasp.data.options import Options
 from lavasp.errors import InputError, unknown_name
-from lavasp.files import read_text
 from lavasp.loading import ESTIMATORS
 from lavasp.models.space import Dimension, Range
 from lavasp.search.evolution import EvolutionSearchCV
 from lavasp.sections import Section, explain
-from lavasp.yaml_text import parse_yaml
+from lavasp.yaml_text import parse_settings, read_yaml
 
 
 class DataSection(Options):
@@ -125,7 +124,7 @@ class Config(Section):
 
 def load_config(path: Path | None, settings: Sequence[str] = (), data_path: str | None = None) -> Config:
     """A config file, changed by KEY=VALUE `settings`. A data path in the file is relative to the file."""
-    tree = {} if path is None else parse_yaml(read_text(path), path) or {}
+    tree = {} if path is None else read_yaml(path) or {}
     if path is None and data_path is None:
         tree = {"search": {"population": 6, "generations": 2}}  # the demo should be brief
     if not isinstance(tree, dict):
@@ -135,11 +134,8 @@ def load_config(path: Path | None, settings: Sequence[str] = (), data_path: str 
     given_path = tree["data"].get("path") if isinstance(tree.get("data"), dict) else None
     if path and isinstance(given_path, str) and given_path not in NAMES:
         tree["data"]["path"] = str(path.parent / Path(given_path).expanduser())
-    for setting in settings:
-        key, equals, text = setting.partition("=")
-        if not equals:
-            raise InputError(f"--set takes KEY=VALUE, such as search.generations=10, not '{setting}'.")
-        _assign(tree, "data.path" if key == "data" else key.strip(), parse_yaml(text, f"--set {key}"))
+    for key, value in parse_settings(settings).items():
+        _assign(tree, "data.path" if key == "data" else key, value)
     if data_path is not None:
         _assign(tree, "data.path", data_path)
     try:

@@ -5,10 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from lavasp.data.dataset import Dataset
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
+from lavasp.network.readouts import MOST_CLASSES
+from lavasp.network.trials import Trials
+from lavasp.workflow.baseline import Baseline
 
-MOST_CLASSES = 1000
 _Z_95 = 1.959963984540054
 
 
@@ -34,6 +37,23 @@ def evaluate(truth: Array, predicted: Array, clusters: Array | None = None) -> d
         "classes": classes.tolist(),
         "confusion": confusion.tolist(),
     }
+
+
+def figures_beside_baseline(test: Dataset, predicted: Array, rival: Baseline | None, trials: Trials) -> dict[str, Any]:
+    """The model's figures, with the baseline's on the same trials."""
+    clusters = _clusters(test)
+    result = evaluate(test.labels, predicted, clusters)
+    if rival:
+        theirs = evaluate(test.labels, rival.predict(trials), clusters)
+        shown = "accuracy", "accuracy_interval_95", "balanced_accuracy", "kappa", "f1"
+        result["baseline"] = {"model": rival.name, **{name: theirs[name] for name in shown}}
+    return result
+
+
+def _clusters(test: Dataset) -> Array | None:
+    """The widest unit of which the test trials hold more than one."""
+    units = (test.groups, test.origins.get("recording"), test.origins.get("trial_start_s"))
+    return next((unit for unit in units if unit is not None and len(np.unique(unit)) > 1), None)
 
 
 def _comparable(truth: Array, predicted: Array) -> tuple[Array, Array]:

@@ -3,7 +3,7 @@
 import itertools
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,7 @@ def unused_folder(name: str) -> Path:
 @contextmanager
 def claimed(out: Path, result_names: list[str], options: RunOptions) -> Iterator[None]:
     """A resumed run may replace results, since its journals refuse any other run than the one that wrote them."""
+    made = list(itertools.takewhile(lambda folder: not folder.exists(), [out, *out.parents]))
     out.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(out, os.O_RDONLY)
     try:
@@ -45,4 +46,7 @@ def claimed(out: Path, result_names: list[str], options: RunOptions) -> Iterator
                 journal.unlink()
         yield
     finally:
+        with suppress(OSError):  # only folders that are still empty go
+            for folder in made:
+                folder.rmdir()
         os.close(descriptor)

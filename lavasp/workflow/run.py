@@ -17,13 +17,12 @@ from lavasp.deploy import FORMATS, exports, quantise
 from lavasp.deploy.targets import load_target
 from lavasp.errors import InputError
 from lavasp.files import write_json
+from lavasp.models.pca.quality import ExactComparison
 from lavasp.network.model_file import read_model, write_model
-from lavasp.workflow.applying import BASELINE_KEY, figures
-from lavasp.workflow.baseline import Baseline
+from lavasp.workflow import baseline
 from lavasp.workflow.config import Config, ModelSection
-from lavasp.workflow.evaluation import evaluate
+from lavasp.workflow.evaluation import evaluate, figures_beside_baseline
 from lavasp.workflow.folder import RunOptions, claimed
-from lavasp.workflow.pca import compare_with_exact
 from lavasp.workflow.splitting import split
 from lavasp.workflow.stages import CHIP_FILE, check_in_lava, place_and_export
 
@@ -80,7 +79,7 @@ def _deploy(
     chip.save(out / CHIP_FILE)
     summary["quantisation"] = chip.report
     if test.is_table:
-        summary["pca"] |= compare_with_exact(model, train.X, test.X, test.y, {"fixed": chip})[0]
+        summary["pca"]["fixed"] = ExactComparison(model, train.X, test.X).figures(chip.transform(test.X), test.y)
     else:
         summary["accuracy"]["fixed"] = evaluate(test.labels, chip.predict(test.trials))["accuracy"]
     say("Proving the quantised network in Lava.")
@@ -120,17 +119,15 @@ def _versions() -> dict[str, str]:
 
 def _test_classifier(model: Any, train: Dataset, test: Dataset, path: Path, summary: dict[str, Any]) -> None:
     model.save(path)
-    saved, rival = read_model(path), Baseline.fit(train.trials, train.labels)
-    write_model(path, dataclasses.replace(saved, attributes={**saved.attributes, BASELINE_KEY: vars(rival)}))
-    summary["test"] = figures(test, model.predict(test.trials), rival, test.trials)
+    saved, rival = read_model(path), baseline.Baseline.fit(train.trials, train.labels)
+    write_model(path, dataclasses.replace(saved, attributes={**saved.attributes, baseline.ATTRIBUTE: vars(rival)}))
+    summary["test"] = figures_beside_baseline(test, model.predict(test.trials), rival, test.trials)
     summary["accuracy"] = {"float": summary["test"]["accuracy"]}
 
 
 def _test_components(model: Any, train: Dataset, test: Dataset, path: Path, summary: dict[str, Any]) -> None:
-    recording = dataclasses.replace(model.network_.recording, reading=train.reading)
-    model.network_ = dataclasses.replace(model.network_, recording=recording)
     model.save(path)
-    summary["pca"] = compare_with_exact(model, train.X, test.X, test.y, {"float": model})[0]
+    summary["pca"] = {"float": ExactComparison(model, train.X, test.X).figures(model.transform(test.X), test.y)}
 
 
 def _for_proof(test: Dataset) -> Dataset:

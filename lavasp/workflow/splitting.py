@@ -7,9 +7,8 @@ import numpy as np
 from lavasp.data.dataset import Dataset
 from lavasp.data.grouping import grouped
 from lavasp.errors import InputError
-from lavasp.search.splits import hold_out
+from lavasp.search.splits import hold_out, hold_out_rows
 from lavasp.workflow.config import Config
-from lavasp.workflow.pca import split_rows
 
 
 def split(data: Dataset, config: Config) -> tuple[Dataset, Dataset, dict[str, Any]]:
@@ -18,7 +17,7 @@ def split(data: Dataset, config: Config) -> tuple[Dataset, Dataset, dict[str, An
     if data.is_test is not None:
         train_indices, test_indices, method = np.flatnonzero(~data.is_test), np.flatnonzero(data.is_test), "official"
     elif data.is_table:
-        train_indices, test_indices = split_rows(data.X, data.groups, share, config.seed)
+        train_indices, test_indices = hold_out_rows(data.X, data.groups, share, config.seed)
     else:
         try:
             train_indices, test_indices = hold_out(data.labels, data.groups, share, config.seed)

@@ -1,0 +1,122 @@
+"""The jobs of the commands deploy and simulate."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lavasp.data.dataset import Dataset
+from lavasp.deploy import QuantisedNetwork, accuracy_against_bits, exports, quantise
+from lavasp.deploy.exports import Formats
+from lavasp.deploy.quantisation import firing_rates, network_of
+from lavasp.deploy.rounding import in_floating_point
+from lavasp.deploy.targets import TargetLike
+from lavasp.engine.inference import Simulator
+from lavasp.engine.readout import read_out
+from lavasp.errors import InputError, ProofError
+from lavasp.files import refuse_to_overwrite, write_json
+from lavasp.network.fields import Array
+from lavasp.network.model_file import read_model
+from lavasp.network.trials import Trials
+from lavasp.workflow.applying import load_side
+from lavasp.workflow.evaluation import evaluate
+from lavasp.workflow.stages import CHIP_FILE, check_in_lava, place_and_export, scored_labels
+
+DEPLOY_FILE = "deploy.json"
+
+
+@dataclasses.dataclass(frozen=True)
+class DeployOptions:
+    """See `quantise`. Only `calibration` is ever fitted to."""
+
+    formats: Formats = None
+    calibration: Dataset | None = None
+    weight_bits: int | None = None
+    prune: float = 0.0
+    decide_on_chip: bool = False
+    max_cores: int | None = None
+    bits_table: bool = False
+
+
+def simulate(model_path: Path, data_path: str, in_fixed_point: bool) -> dict[str, Any]:
+    network = read_model(model_path).network
+    network = quantise(network).network_ if in_fixed_point else in_floating_point(network)
+    summary: dict[str, Any] = {}
+    check_in_lava(network, load_side(data_path, network.recording, "test"), summary, needs_lava=True)
+    return summary
+
+
+def deploy(
+    model: Any,
+    target: TargetLike,
+    data: Dataset | None,
+    out: Path,
+    overwrite: bool,
+    options: DeployOptions,
+) -> dict[str, Any]:
+    """Quantise, place, prove and export a model. `data` is only run. Nothing is written unless all of it works."""
+    trained = network_of(model)
+    refuse_to_overwrite(out, [DEPLOY_FILE, CHIP_FILE], overwrite)
+    accept = Simulator.of(trained).accept
+    trials, labels = None if data is None else accept(data.trials), scored_labels(trained, data)
+    if options.bits_table and labels is None:
+        raise InputError("Accuracy against bits needs a classifier, and labelled trials in --data.")
+    calibration = None
+    if options.calibration is not None:
+        calibration = accept(options.calibration.trials), options.calibration.y
+    chip = quantise(
+        model,
+        target,
+        calibration,
+        weight_bits=options.weight_bits,
+        prune=options.prune,
+        decide_on_chip=options.decide_on_chip,
+    )
+    exports.check_room(out, exports.plan(chip.placement(options.max_cores), options.formats)[0], overwrite)
+
+    summary: dict[str, Any] = {"target": chip.target.name, "neurons": chip.n_neurons, "quantisation": chip.report}
+    if trials is not None:
+        _compare_with_trained(model, chip, trials, labels, summary)
+        if labels is not None and calibration is not None and (n_seen := _count_shared(trials, calibration[0])):
+            summary["accuracy_note"] = (
+                f"{n_seen} of the {len(trials)} trials were used for calibration, so accuracy is overstated."
+            )
+        if options.bits_table:
+            rows = accuracy_against_bits(model, (trials, labels), calibration, chip.target, options.prune)
+            summary["accuracy_against_bits"] = {f"{row.pop('weight_bits')} bits": row for row in rows}
+
+    check_in_lava(chip.network_, data, summary)
+    if chip.output_layer is not None and "lava" in summary and (known := trials or (calibration and calibration[0])):
+        _check_output_layer(chip, known, summary)
+    place_and_export(chip, data, out, summary, options.formats, overwrite)
+    chip.save(out / CHIP_FILE)
+    write_json(out / DEPLOY_FILE, summary)
+    return summary
+
+
+def _compare_with_trained(
+    model: Any, chip: QuantisedNetwork, trials: Trials, labels: Array | None, summary: dict[str, Any]
+) -> None:
+    trained = network_of(model)
+    before, after = (Simulator.of(one).activity(trials) for one in (trained, chip.network_))
+    summary["quantisation"] = chip.report | firing_rates(before, after)
+    if labels is None:
+        return
+    predicted = {} if isinstance(model, QuantisedNetwork) else {"float": read_out(trained.readout, before)}
+    predicted["fixed"] = read_out(chip.network_.readout, after)
+    if chip.output_layer is not None:
+        predicted["decided_on_chip"] = chip.predict(trials)
+    summary["accuracy"] = {name: evaluate(labels, one)["accuracy"] for name, one in predicted.items()}
+
+
+def _check_output_layer(chip: QuantisedNetwork, trials: Trials, summary: dict[str, Any]) -> None:
+    differing = chip.voltages(trials) != chip.voltages(trials, "lava")
+    summary["lava"] |= {"output_voltages_compared": differing.size, "output_voltages_differing": int(differing.sum())}
+    if differing.any():
+        raise ProofError(f"{differing.sum():,} of {differing.size:,} output voltages in Lava differ from lavasp's.")
+
+
+def _count_shared(trials: Trials, others: Trials) -> int:
+    seen = {hash(trial.astype(np.float32).tobytes()) for trial in others}
+    return sum(hash(trial.astype(np.float32).tobytes()) in seen for trial in trials)
