@@ -16,8 +16,12 @@ CONFIGS = Path(__file__).parents[1] / "configs"
 QUICK = ["--set", "model.kind=stdp", "--set", "search.population=6", "--set", "search.generations=2"]
 
 
+def command_result(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
 def lavasp_command(*arguments, code=0):
-    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    result = command_result(*arguments)
     assert result.exit_code == code, result.output
     return result
 

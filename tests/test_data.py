@@ -86,3 +86,17 @@ def test_npz(tmp_path):
     np.savez(tmp_path / "b.npz", X=X, y=Y.astype(object))
     with pytest.raises(InputError, match="can run code"):
         load_dataset(tmp_path / "b.npz")
+
+
+def test_linked_folders_are_read_and_loops_are_not_followed(tmp_path):
+    for label, trials in {"left": X[:6], "right": X[6:]}.items():
+        (tmp_path / "store" / label).mkdir(parents=True)
+        for number, trial in enumerate(trials):
+            (tmp_path / "store" / label / f"{number}.csv").write_text("\n".join(rows(trial)))
+    (tmp_path / "set").mkdir()
+    (tmp_path / "store" / "left").rename(tmp_path / "set" / "left")
+    (tmp_path / "set" / "right").symlink_to(tmp_path / "store" / "right")
+    (tmp_path / "set" / "left" / "up").symlink_to(tmp_path)
+    data = load_dataset(tmp_path / "set")
+    np.testing.assert_array_equal(data.X, X)
+    assert data.y.tolist() == ["left"] * 6 + ["right"] * 6

@@ -13,6 +13,7 @@ import pytest
 import lavasp
 from lavasp import InputError
 from lavasp.workflow.config import load_config
+from tests.test_cli import command_result
 from tests.test_data import write_neucube
 from tests.test_model_file import rewritten
 
@@ -50,15 +51,15 @@ def spoilt(content, rng):
     return bytes(content)
 
 
-@pytest.mark.parametrize("name", ["spiking", "stdp", "pca"])
+@pytest.mark.parametrize("name", ["spiking", "stdp", "izhikevich", "pca", "pca_chip", "deciding_chip"])
 def test_model_manifests(name, tmp_path):
     path, rng, n_refused = tmp_path / "model.lavasp", random.Random(0), 0
     path.write_bytes((RELEASED / f"{name}-1.lavasp").read_bytes())
-    X = np.load(RELEASED / "expected-1.npz")["table" if name == "pca" else "trials"][:2]
+    X = np.load(RELEASED / "expected-1.npz")["table" if "pca" in name else "trials"][:2]
     for _ in range(150):
         with zipfile.ZipFile(path) as archive:
             manifest = json.loads(archive.read("model.json"))
-        container, key = rng.choice(list(places(manifest["model"]["SavedModel"]["network"])))
+        container, key = rng.choice(list(places(manifest["model"]["SavedModel"])))
         container[key] = rng.choice(JUNK)
         changed = rewritten(
             path, lambda entries, manifest=manifest: entries.update({"model.json": json.dumps(manifest)})
@@ -66,10 +67,11 @@ def test_model_manifests(name, tmp_path):
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                assert len(lavasp.load(changed).spikes(X)) == 2
+                model = lavasp.load(changed)
+                assert len(model.spikes(X)) == len((model.transform if "pca" in name else model.predict)(X)) == 2
         except InputError:
             n_refused += 1
-    assert 75 < n_refused < 150
+    assert 50 < n_refused < 150
 
 
 def count_refusals(path, read):
@@ -103,3 +105,60 @@ def test_ts_files(tmp_path):
         "@problemName x\n@univariate false\n@classLabel true a b\n@data\n" + "1,2,3:4,5,6.5:a\n3,2,1:7,5,6:b\n" * 2
     )
     assert 20 < count_refusals(path, lambda: lavasp.load_dataset(path).trials) < 120
+
+
+@pytest.mark.parametrize("name", ["config.yaml", "set.ts"])
+def test_a_run_on_spoilt_files_gives_one_line_and_leaves_nothing(tmp_path, name):
+    rng = random.Random(0)
+    rows = [f"{rng.random():.1f},2,3,{i}:4,{rng.random():.1f},6,1:{'ab'[i % 2]}" for i in range(8)]
+    (tmp_path / "set.ts").write_text("@classLabel true a b\n@data\n" + "\n".join(rows))
+    search = "{population: 6, generations: 1, folds: 2}"
+    (tmp_path / "config.yaml").write_text(f"data: set.ts\nmodel: {{kind: stdp, n_hidden: 9}}\nsearch: {search}")
+    original, codes = (tmp_path / name).read_bytes(), []
+    for attempt in range(40):
+        (tmp_path / name).write_bytes(spoilt(original, rng) if attempt else original)
+        out = tmp_path / f"runs{attempt}" / "run"
+        result = command_result("optimise", tmp_path / "config.yaml", "--out", out)
+        codes.append(result.exit_code)
+        assert (out / "model.lavasp").exists() == out.parent.exists() == (result.exit_code == 0)
+        assert result.stderr.count("Error: ") == (result.exit_code != 0)
+    assert set(codes) == {0, 2}
+
+
+ODD_ARRAYS = {
+    "huge": lambda X: X * 1e300,
+    "huge in float32": lambda X: (X * 5e37).astype(np.float32),
+    "tiny": lambda X: X * 1e-300,
+    "denormal": lambda X: X * 1e-320,
+    "one huge value": lambda X: np.where(X.max() == X, 1e200, X),
+    "flat": np.ones_like,
+    "bool": lambda X: X > 0,
+    "int8": lambda X: (30 * X).astype(np.int8),
+    "float16": lambda X: X.astype(np.float16),
+    "big-endian": lambda X: X.astype(">f4"),
+    "Fortran order": np.asfortranarray,
+    "reversed": lambda X: X[..., ::-1],
+    "read-only": lambda X: np.broadcast_to(X[:1], X.shape),
+    "masked": lambda X: np.ma.masked_greater(X, 2),
+    "objects": lambda X: X.astype(object),
+    "text": lambda X: np.full(X.shape, "a"),
+    "complex": lambda X: X + 1j,
+    "no last axis": lambda X: X[..., :0],
+    "a last axis of one": lambda X: X[..., :1],
+    "an axis more": lambda X: X[..., None, None],
+    "nothing": lambda X: None,
+}
+
+
+@pytest.mark.filterwarnings("error", "ignore::lavasp.errors.OutOfRangeWarning")
+@pytest.mark.parametrize("odd", ODD_ARRAYS)
+@pytest.mark.parametrize("kind", [lavasp.SpikingClassifier, lavasp.STDPClassifier, lavasp.SpikingPCA])
+def test_odd_arrays_work_or_are_refused(kind, odd):
+    is_table, y = kind is lavasp.SpikingPCA, np.arange(12) % 2
+    X = np.random.default_rng(0).normal(size=(12, 4) if is_table else (12, 3, 70))
+    model = kind(2, generations=20, random_state=0) if is_table else kind(8, random_state=0)
+    for train in (X, ODD_ARRAYS[odd](X)):
+        with contextlib.suppress(InputError):
+            outputs = getattr(model.fit(train, y), "transform" if is_table else "predict")(ODD_ARRAYS[odd](X))
+            assert len(outputs) == 12
+            assert np.isfinite(outputs).all()

@@ -1,6 +1,8 @@
 """Files that a release wrote must open, and give the same outputs, in every later one. Never rewrite them."""
 
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +22,21 @@ def test_model_format_1(name):
         np.testing.assert_allclose(model.transform(X), expected[name], rtol=1e-12)
     else:
         np.testing.assert_array_equal(model.predict(X), expected[name])
+
+
+def test_a_chip_that_decides_opens_in_a_new_process(tmp_path):
+    X, expected = np.load(RELEASED / "expected-1.npz")["trials"], np.load(RELEASED / "expected-deciding_chip-1.npz")
+    path = RELEASED / "deciding_chip-1.lavasp"
+    np.testing.assert_array_equal(lavasp.load(path).voltages(X), expected["voltages"])
+
+    def labels_from(*arguments, rows=None):
+        command = [sys.executable, "-c", "from lavasp.cli.main import main; main()", *arguments]
+        return subprocess.check_output(command, input=rows, text=True).splitlines()[1:]
+
+    np.savez(tmp_path / "trials.npz", X=X)
+    assert labels_from("predict", path, tmp_path / "trials.npz") == expected["labels"].tolist()
+    rows = "\n".join(",".join(map(str, row)) for row in np.hstack(X).T)
+    assert labels_from("stream", path, rows=rows) == expected["labels"].tolist()
 
 
 def released_search(**options):

@@ -11,7 +11,7 @@ from sklearn.datasets import load_iris
 from sklearn.neighbors import KNeighborsClassifier
 
 from lavasp import EvolutionSearchCV, InputError, SpikingClassifier, SpikingPCA, STDPClassifier
-from lavasp.search.journal import Journal, open_journal
+from lavasp.search.journal import open_journal
 
 X, Y = load_iris(return_X_y=True)
 
@@ -128,10 +128,8 @@ def test_only_the_same_search_resumes(tmp_path):
 
 
 def test_two_searches_cannot_share_a_journal(tmp_path):
-    with open_journal(tmp_path / "journal") as stream:
-        Journal(stream, {}, 0, 0, resume=False)
-        with pytest.raises(InputError, match="in use"):
-            search().fit(X, Y, journal=tmp_path / "journal", resume=True)
+    with open_journal(tmp_path / "journal", {}, 0, 0, resume=False), pytest.raises(InputError, match="in use"):
+        search().fit(X, Y, journal=tmp_path / "journal", resume=True)
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from lavasp.errors import InputError
 from lavasp.network.description import Network
 from lavasp.network.fields import Array
 from lavasp.network.readouts import ClassReadout, OutputLayer
-from lavasp.network.trials import as_trials
+from lavasp.network.trials import UNUSABLE, as_trials, first_unusable
 
 MOST_WINDOW_STEPS = 1_000_000
 MOST_WINDOW_VALUES = 1 << 27
@@ -91,8 +91,8 @@ class Stream:
             values = values[None] if n_channels == 1 else values[:, None]
         if values.ndim != 2 or len(values) != n_channels:
             raise InputError(f"A chunk must have shape ({n_channels} channels, steps), but has {values.shape}.")
-        if values.dtype.kind not in "iuf" or np.count_nonzero(np.isfinite(values)) < values.size:
-            raise InputError("A chunk must hold real numbers, without NaN or infinity.")
+        if values.dtype.kind not in "iuf" or first_unusable(values) is not None:
+            raise InputError(f"A chunk must hold real numbers, without {UNUSABLE}.")
         if getattr(chunk, "preprocessing", None):
             raise InputError("A stream takes samples as recorded, but this chunk is filtered or resampled already.")
         return values

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lavasp.errors import InputError
-from lavasp.network.trials import Trials, as_floats
+from lavasp.network.trials import UNUSABLE, Trials, as_floats, first_unusable
 
 
 def as_rows(X: Any, columns: Any = None) -> Trials:
@@ -20,9 +20,9 @@ def as_rows(X: Any, columns: Any = None) -> Trials:
     table = as_floats(X).astype(np.float64, copy=False)
     if table.ndim != 2 or table.size == 0:
         raise InputError(f"X must have shape (rows, columns) and a value, but has {table.shape}.")
-    if not np.isfinite(table).all():
-        row, column = np.argwhere(~np.isfinite(table))[0]
-        raise InputError(f"X holds NaN or infinity in row {row}, column {column} (counted from 0).")
+    if (position := first_unusable(table)) is not None:
+        row, column = divmod(position, table.shape[1])
+        raise InputError(f"X holds {UNUSABLE} in row {row}, column {column} (counted from 0).")
     if columns is not None and not len(columns) == len(set(columns)) == table.shape[1]:
         raise InputError(f"Expected {table.shape[1]} distinct column names, but got {list(columns)}.")
     return replace(Trials.stack(table[:, :, None]), channels=None if columns is None else tuple(columns))

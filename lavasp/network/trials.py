@@ -13,6 +13,8 @@ from lavasp.network.preprocessing import Preprocessing
 
 # The group of windows that overlap two blocks of a recording. lavasp's splits use them on neither side.
 BETWEEN_BLOCKS = "between blocks"
+LARGEST_VALUE = 1e100
+UNUSABLE = f"NaN or infinity (or a number past {LARGEST_VALUE:g})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,18 +118,22 @@ def as_trials(X: Any, channels: Sequence[str] | None = None, sfreq_hz: float | N
 def _checked(X: Any) -> Trials:
     is_list = isinstance(X, list | tuple) or (isinstance(X, np.ndarray) and X.dtype == object and X.ndim == 1)
     trials = Trials.stack(_as_blocks(X) if is_list else _as_cube(X))
-    for piece_start in range(0, trials.values.size, 1 << 22):
-        finite = np.isfinite(trials.values[piece_start : piece_start + (1 << 22)])
-        if not finite.all():
-            position = piece_start + int(finite.argmin())
-            trial = int(np.searchsorted(trials.starts * trials.n_rows, position, side="right")) - 1
-            channel, step = divmod(position - trials.starts[trial] * trials.n_rows, trials.lengths[trial])
-            raise InputError(
-                f"X holds NaN or infinity in trial {trial}, channel {channel}, step {step} (counted from 0). "
-                "Give trials of unequal length as a list of (channels, steps) arrays, without padding."
-            )
+    if (position := first_unusable(trials.values)) is not None:
+        trial = int(np.searchsorted(trials.starts * trials.n_rows, position, side="right")) - 1
+        channel, step = divmod(position - trials.starts[trial] * trials.n_rows, trials.lengths[trial])
+        raise InputError(
+            f"X holds {UNUSABLE} in trial {trial}, channel {channel}, step {step} (counted from 0). "
+            "Give trials of unequal length as a list of (channels, steps) arrays, without padding."
+        )
     applied = getattr(X[0] if is_list else X, "preprocessing", None)
     return replace(trials, preprocessing=applied, sfreq_hz=applied.output_hz) if applied else trials
+
+
+def first_unusable(values: Array) -> int | None:
+    """The first flat position that holds NaN, infinity or a number whose square could overflow."""
+    if values.size == 0 or -LARGEST_VALUE <= float(values.min()) <= float(values.max()) <= LARGEST_VALUE:
+        return None
+    return int(np.argmin(np.abs(values, dtype=float) <= LARGEST_VALUE))
 
 
 def as_floats(values: Any) -> Array:

@@ -3,21 +3,15 @@
 Import `lavasp` before anything from `lava`: that is what lets Lava load on Python 3.11 and later.
 """
 
-from importlib import import_module
-from typing import Any
+from lavasp.lazy import lazy_names
+from lavasp.processes.compat import require_lava
 
-_MODULE_OF = {
-    "AEREncoder": "encoder",
-    "DeSNNReadout": "desnn",
-    "IzhikevichNeurons": "neurons",
-    "RefractoryLIF": "neurons",
-    "STDPSynapses": "stdp",
+_PLACES = {
+    "AEREncoder": "blocks.encoder:AEREncoder",
+    "DeSNNReadout": "blocks.desnn:DeSNNReadout",
+    "IzhikevichNeurons": "blocks.neurons:IzhikevichNeurons",
+    "RefractoryLIF": "blocks.neurons:RefractoryLIF",
+    "STDPSynapses": "blocks.stdp:STDPSynapses",
 }
-__all__ = list(_MODULE_OF)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module 'lavasp.processes' has no attribute '{name}'")
-    import_module("lavasp.processes.compat").require_lava()
-    return getattr(import_module(f"lavasp.processes.blocks.{_MODULE_OF[name]}"), name)
+__all__ = list(_PLACES)
+__getattr__ = lazy_names(__name__, _PLACES, first=require_lava)

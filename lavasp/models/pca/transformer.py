@@ -22,7 +22,7 @@ from lavasp.network.readouts import RateReadout
 from lavasp.network.recording import Recording
 from lavasp.network.rows import as_rows
 from lavasp.network.synapses import Synapses
-from lavasp.network.trials import Trials
+from lavasp.network.trials import LARGEST_VALUE, Trials
 from lavasp.optimisers import OPTIMISERS, Budget, Objective
 
 # Inputs and drives leave this much room beyond the training rows' extremes, for rows yet to come.
@@ -132,6 +132,7 @@ class SpikingPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, NetworkEstim
                 f"rows, and at most {MOST_CHANNELS:,} columns. The table has shape {table.shape}."
             )
         spans = np.ptp(table, axis=0)
+        spans[spans < 1 / LARGEST_VALUE] = 0
         if not spans.any():
             raise InputError("Every column is constant, so there are no components.")
         spreads = {None: np.ones_like(spans), "range": spans, "standard": table.std(axis=0)}[self.scaling]

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import special
 
 from lavasp.network.fields import Array
+from lavasp.network.trials import LARGEST_VALUE
 
 GLITCH_SPREADS = 8  # values are clipped this far out
 
@@ -43,4 +44,4 @@ def shrunk(covariance: Array, share: float) -> Array:
 
 def inverse(spreads: Array) -> Array:
     """A flat channel gets no weight."""
-    return np.asarray(np.divide(1, spreads, out=np.zeros_like(spreads), where=spreads > 0))
+    return np.asarray(np.divide(1, spreads, out=np.zeros_like(spreads), where=spreads > 1 / LARGEST_VALUE))
