@@ -100,3 +100,17 @@ def test_linked_folders_are_read_and_loops_are_not_followed(tmp_path):
     data = load_dataset(tmp_path / "set")
     np.testing.assert_array_equal(data.X, X)
     assert data.y.tolist() == ["left"] * 6 + ["right"] * 6
+
+
+@pytest.mark.parametrize(("odd_row", "others", "line"), [("1,5;typo", "2,5;3,5", 6), ("1,5;2 000,5", "2,5;1 234,5", 2)])
+def test_a_column_of_faulty_numbers_is_refused_and_not_left_out(tmp_path, odd_row, others, line):
+    (tmp_path / "table.csv").write_text("\n".join(["a;b", *[others] * 4, odd_row, *[others] * 4]))
+    with pytest.raises(InputError, match=f"line {line}, column b"):
+        load_dataset(tmp_path / "table.csv", label_column=False)
+
+
+def test_one_label_in_two_unicode_forms(tmp_path):
+    labels = ["caf\u00e9", "cafe\u0301", "tea"] * 3
+    text = "a,b,label\n" + "".join(f"{i}.5,{i % 4}.25,{label}\n" for i, label in enumerate(labels))
+    (tmp_path / "table.csv").write_text(text, encoding="utf-8")
+    assert set(load_dataset(tmp_path / "table.csv").y) == {"caf\u00e9", "tea"}

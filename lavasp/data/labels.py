@@ -1,6 +1,7 @@
 """Labels as numbers where they all are numbers, and as text otherwise."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
@@ -10,8 +11,13 @@ from lavasp.network.fields import Array
 _PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
+def as_text(cells: Iterable[object]) -> Array:
+    """In one Unicode form, since macOS names folders with letters and accents apart."""
+    return np.array([unicodedata.normalize("NFC", str(cell)) for cell in cells], str)
+
+
 def as_labels(cells: Iterable[object]) -> Array:
-    text = np.array([str(cell).strip() for cell in cells])
+    text = np.char.strip(as_text(cells))
     if not all(_PLAIN_NUMBER.fullmatch(cell) for cell in set(text)):
         return text
     numbers = text.astype(float)

@@ -67,9 +67,10 @@ def _batches(source: io.BufferedIOBase) -> Iterator[list[Line]]:
         block = source.read1(_READ_BYTES)
         has_ended = not block
         try:
-            *lines, unfinished = (unfinished + decoder.decode(block, has_ended) + "\n" * has_ended).split("\n")
+            text = decoder.decode(block, has_ended).replace("\N{MINUS SIGN}", "-")
         except UnicodeError as error:
             raise InputError("The input is not UTF-8 text.") from error
+        *lines, unfinished = (unfinished + text + "\n" * has_ended).split("\n")
         if len(unfinished) > _MOST_LINE_CHARACTERS:
             raise InputError(f"Line {n_lines + 1} of the input has more than {_MOST_LINE_CHARACTERS:,} characters.")
         yield [(number, line) for number, line in enumerate(lines, n_lines + 1) if not BLANK_OR_COMMENT.match(line)]

@@ -1,6 +1,7 @@
 """Delimited text as columns. pandas parses, and a fault is named by its line."""
 
 import io
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +19,8 @@ from lavasp.network.fields import Array
 
 _SAMPLED_LINES = 200
 _MOST_BATCH_BYTES = 1 << 21
+# Also with groups of thousands, so that such a column is refused by line and not left out as text.
+_MEANT_AS_NUMBER = re.compile(r"[-+]?((\d+|\d{1,3}([\s'\u2019]\d{3})+)([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _REPEAT_MARK = " (again)"
 
 
@@ -30,6 +33,7 @@ class Table:
     line_numbers: Array
     has_header: bool
     preamble: list[str]
+    decimal_mark: str
 
     def __len__(self) -> int:
         return len(self.line_numbers)
@@ -55,16 +59,19 @@ class Table:
     def loose_numbers(self, column: str) -> Array:
         """With NaN for every cell that is no number."""
         cells = self.cells[column]
-        return cells if cells.dtype.kind in "iuf" else np.asarray(pd.to_numeric(cells, errors="coerce"), float)
+        if cells.dtype.kind in "biuf":
+            return cells
+        with_points = np.array([str(cell).replace(self.decimal_mark, ".") for cell in cells], object)
+        return np.asarray(pd.to_numeric(with_points, errors="coerce"), float)
 
     def is_text(self, column: str) -> bool:
         """Most filled cells are no numbers. A column with a few such cells is numbers with typos."""
         cells = self.cells[column]
         if cells.dtype.kind in "biuf":
             return cells.dtype.kind == "b"
-        sample = cells[pd.notna(cells)]
-        sample = sample[:: 1 + len(sample) // 1000]
-        return bool(2 * pd.notna(pd.to_numeric(sample, errors="coerce")).sum() < len(sample))
+        filled = cells[pd.notna(cells)]
+        sample = filled[:: 1 + len(filled) // 1000]
+        return 2 * sum(bool(_MEANT_AS_NUMBER.fullmatch(str(cell).strip())) for cell in sample) < len(sample)
 
     def n_distinct(self, column: str) -> int:
         return int(pd.notna(pd.unique(self.cells[column])).sum())
@@ -150,12 +157,12 @@ def _tables_of(batch: list[_Rows]) -> list[Table]:
     if not columns:
         raise InputError(f"{batch[0].path} cannot be read as a table. Is a quote left open?")
     tables, first = [], 0
-    for path, _, line_numbers, _, names, preamble in batch:
+    for path, _, line_numbers, (_, decimal_mark, _), names, preamble in batch:
         own = [column[first : first + len(line_numbers)] for column in columns]
         if len(names) < len(own) > 1 and pd.isna(own[-1]).all():  # each line ends in a delimiter
             own.pop()
         cells = dict(zip(_column_names(names, len(own)), own, strict=True))
-        tables.append(Table(path, cells, line_numbers, bool(names), preamble))
+        tables.append(Table(path, cells, line_numbers, bool(names), preamble, decimal_mark))
         first += len(line_numbers)
     return tables
 

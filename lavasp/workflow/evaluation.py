@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from lavasp.data.dataset import Dataset
+from lavasp.data.labels import as_text
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
 from lavasp.network.readouts import MOST_CLASSES
@@ -58,10 +59,10 @@ def _clusters(test: Dataset) -> Array | None:
 
 def _comparable(truth: Array, predicted: Array) -> tuple[Array, Array]:
     """Files give labels such as 1 as numbers, where a model fitted in Python may know them as text."""
-    if (truth.dtype.kind in "OUS") == (predicted.dtype.kind in "OUS"):
-        return truth, predicted
-    truth, predicted = truth.astype(str), predicted.astype(str)
-    if not np.isin(predicted, truth).any():
+    n_textual = sum(labels.dtype.kind in "OUS" for labels in (truth, predicted))
+    if n_textual:
+        truth, predicted = as_text(truth), as_text(predicted)
+    if n_textual == 1 and not np.isin(predicted, truth).any():
         raise InputError(f"The data has labels such as '{truth[0]}', but the model gives '{predicted[0]}'.")
     return truth, predicted
 
