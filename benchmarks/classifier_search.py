@@ -1,19 +1,18 @@
 """SpikingClassifier with its default search, which sees training trials only. One seed."""
 
 import sys
-import time
 
 import numpy as np
 
 import lavasp
-from benchmarks.common import print_table, timed
+from benchmarks.common import print_table, wall_seconds
 from benchmarks.sets import nine_sets
 
 
 def measure(X_train, y_train, X_test, y_test):
     model = lavasp.SpikingClassifier(random_state=0)
     search = lavasp.EvolutionSearchCV(model, random_state=0)
-    seconds, _ = timed(lambda: search.fit(X_train, y_train), time.perf_counter)
+    seconds, _ = wall_seconds(lambda: search.fit(X_train, y_train))
     fitted = model.fit(X_train, y_train), search
     accuracies = [np.mean(lavasp.deploy.quantise(each).predict(X_test) == y_test) for each in fitted]
     print(f"{X_train.shape}: {accuracies}, {seconds:.0f} s", file=sys.stderr)

@@ -27,6 +27,10 @@ def timed(function, clock=time.process_time):
     return clock() - started, result
 
 
+def wall_seconds(function):
+    return timed(function, time.perf_counter)
+
+
 def cpu_seconds(function, repeats):
     """The median over calls, after one that compiles."""
     function()

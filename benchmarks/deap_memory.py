@@ -1,19 +1,18 @@
 """Both classifiers on generated data of DEAP's size: 1,280 trials of 32 channels and 8,064 steps."""
 
-import time
 import tracemalloc
 
 import numpy as np
 
 import lavasp
-from benchmarks.common import print_table, timed
+from benchmarks.common import print_table, wall_seconds
 
 
 def measure(model, X, y):
     model.fit(X[:8, :, :200], y[:8]).predict(X[:2])  # compiles
     tracemalloc.start()  # kernels allocate nothing, so NumPy's arrays are all there is
-    fit_seconds, _ = timed(lambda: model.fit(X, y), time.perf_counter)
-    predict_seconds, _ = timed(lambda: model.predict(X), time.perf_counter)
+    fit_seconds, _ = wall_seconds(lambda: model.fit(X, y))
+    predict_seconds, _ = wall_seconds(lambda: model.predict(X))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return type(model).__name__, f"{fit_seconds:.1f}", f"{predict_seconds:.1f}", peak / X.nbytes

@@ -1,6 +1,5 @@
 """Accuracy against bits, placing a large network, and the Lava proof against a plain one-trial-at-a-time script."""
 
-import time
 from dataclasses import replace
 from functools import partial
 
@@ -8,7 +7,7 @@ import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
 import lavasp
-from benchmarks.common import print_table, timed, wrist
+from benchmarks.common import print_table, wall_seconds, wrist
 from lavasp.deploy import accuracy_against_bits, quantise
 from lavasp.network.neurons import FixedLif
 from lavasp.network.synapses import Synapses
@@ -17,8 +16,6 @@ from lavasp.processes.supervisor import run_supervised
 
 N_TRIALS = 1000
 N_NEURONS = 100_000
-
-wall_seconds = partial(timed, clock=time.perf_counter)
 
 
 def enlarged(network, n_neurons):

@@ -81,8 +81,8 @@ def speed(train, test):
         brian = np.median([child_cpu_seconds(lambda: b2.device.run(folder, with_output=False)) for _ in range(5)])
         agreement = np.mean(group.n[:] == simulator.activity(rows).counts.ravel())
     ours = cpu_seconds(lambda: model.transform(test), 9)
-    print(f"transform of {len(test)} rows: {ours:.4f} s, Brian2 {brian:.3f} s, {brian / ours:.1f} times faster.")
-    print(f"Equal spike counts: {agreement:.4f}")
+    row = [f"{len(test):,} pen-digit rows", f"{ours:.4f}", brian, f"{brian / ours:.1f}", f"{agreement:.4f}"]
+    print_table(["`transform`", "Seconds", "Brian2, s", "Times faster", "Share of equal spike counts"], [row])
 
 
 def main():

@@ -1,13 +1,12 @@
 """The first paper's whole search beside Brian2, and how a search scales over threads and Dask workers."""
 
-import time
 
 import distributed
 import numpy as np
 from sklearn.dummy import DummyClassifier
 
 import lavasp
-from benchmarks.common import print_table, timed, wrist
+from benchmarks.common import print_table, timed, wall_seconds, wrist
 from benchmarks.stdp_accuracy import paper_search
 from benchmarks.stdp_speed import in_brian
 from lavasp.network.trials import as_trials
@@ -28,23 +27,23 @@ def beside_brian(data):
         )
         samples.append(50 * small + 10 * large)
     brian, share = search.n_candidates_ * np.mean(samples), search.cv_results_["n_splits_run"].mean() / 60
-    print(f"{search.n_candidates_} candidates: {seconds:.0f} CPU s, Brian2 {brian:.0f} s, 1/{brian / seconds:.0f}.")
-    print(f"Share of the fits that had to be run: {share:.2f}. The paper's fitness: {search.best_score_:.3f}.\n")
+    row = [f"{search.n_candidates_:,}", f"{share:.2f}", f"{seconds:.0f}", f"{brian:,.0f}", f"1/{brian / seconds:.0f}"]
+    print_table(["Candidates", "Share of the fits that were run", "CPU s", "Brian2, CPU s", "Ratio"], [row])
 
 
-def wall_seconds(search, data, scheduler=None):
-    return timed(lambda: search.fit(data.X, data.y, unseen=(data.X, data.y), scheduler=scheduler), time.perf_counter)[0]
+def search_seconds(search, data, scheduler=None):
+    return wall_seconds(lambda: search.fit(data.X, data.y, unseen=(data.X, data.y), scheduler=scheduler))[0]
 
 
 def scaling(data):
     local, remote = [], []
     for n_workers in (1, 2):
         search = paper_search(seed=0, generations=4, n_jobs=n_workers)
-        local.append(wall_seconds(search, data))
+        local.append(search_seconds(search, data))
         addresses = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
         with distributed.Client(n_workers=n_workers, threads_per_worker=1, **addresses) as client:
-            wall_seconds(paper_search(seed=0, generations=1, population=6), data, client)  # imports and loads kernels
-            remote.append(wall_seconds(search, data, client))
+            search_seconds(paper_search(seed=0, generations=1, population=6), data, client)  # imports and loads kernels
+            remote.append(search_seconds(search, data, client))
             settings = {
                 "population": 50,
                 "generations": 10,
@@ -52,7 +51,7 @@ def scaling(data):
                 "stop_at_score": None,
             }
             idle = lavasp.EvolutionSearchCV(DummyClassifier(), {"constant": (0, 9)}, **settings, n_jobs=1)
-            overhead_ms = (wall_seconds(idle, data, client) - wall_seconds(idle, data) / n_workers) / 500 * 1e3
+            overhead_ms = (search_seconds(idle, data, client) - search_seconds(idle, data) / n_workers) / 500 * 1e3
     rows = [[name, *times, times[0] / times[1]] for name, times in (("Threads", local), ("Dask", remote))]
     print_table(["200 candidates", "One worker, s", "Two workers, s", "Speed-up"], rows)
     print(f"Dask costs {overhead_ms:.1f} ms per candidate; a candidate takes {local[0] / 200 * 1e3:.0f} ms.")
@@ -60,6 +59,6 @@ def scaling(data):
 
 def main():
     data = wrist()
-    wall_seconds(paper_search(seed=0, generations=1, population=6), data)
-    scaling(data)
+    search_seconds(paper_search(seed=0, generations=1, population=6), data)
     beside_brian(data)
+    scaling(data)

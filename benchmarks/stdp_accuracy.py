@@ -1,12 +1,13 @@
 """STDPClassifier on the wrist EEG: under the paper's protocol, and on trials that nothing saw."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from sklearn.model_selection import StratifiedShuffleSplit
 
 import lavasp
-from benchmarks.common import print_table, wrist
+from benchmarks.common import print_table, timed, wrist
 from lavasp.workflow.config import load_config
 
 
@@ -40,10 +41,10 @@ def main():
 
     # As in the paper, nothing is unseen here: the search gets all 60 trials, and its unseen score is ignored.
     leaky = paper_search(seed=0).fit(data.X, data.y, unseen=(data.X, data.y))
-    print(f"The paper's fitness on all 60 trials: {leaky.best_score_:.3f}, with {leaky.best_params_}\n")
     rows = [
+        ["The paper's fitness, after its search on all 60 trials", 10, leaky.best_score_, "", ""],
         [
-            "The paper's protocol: its winner, on splits of the searched trials",
+            "That winner on new splits of the same 60 trials, as the paper reports",
             *scores(data, 30, fitting(**leaky.best_params_)),
         ],
         ["The paper's search on the training trials; unseen test trials", *scores(data, 5, honest_search)],
@@ -53,3 +54,8 @@ def main():
         ["No search and no STDP", *scores(data, 200, fitting(potentiation=0, depression=0))],
     ]
     print_table(["Method", "Splits", "Floating point", "Fixed point", "Standard error"], rows)
+    self_sizing = [timed(partial(fitting(n_hidden="auto"), data.X, data.y, None, seed)) for seed in range(50)]
+    seconds, n_neurons = np.mean([(seconds, len(model.network_.neurons)) for seconds, model in self_sizing], axis=0)
+    print(
+        f"On all 60 trials, a layer that sizes itself ends with {n_neurons:.0f} neurons after {1e3 * seconds:.0f} ms."
+    )

@@ -1,13 +1,12 @@
 """One fit of the paper's network: STDP over 42 wrist trials, then all 60 with frozen weights."""
 
 import statistics
-import time
 
 import numpy as np
 
 import lavasp
 from benchmarks import brian_stdp
-from benchmarks.common import cpu_seconds, print_table, timed, wrist
+from benchmarks.common import cpu_seconds, print_table, wall_seconds, wrist
 from lavasp.engine.encoding import encode
 from lavasp.models.stdp import _Lesson
 from lavasp.network.trials import as_trials
@@ -43,5 +42,5 @@ def main():
     header = ["Pairing", "Brian2 C++", "In the search", "`fit` and `predict`", "Neurons with Brian2's spike count"]
     print_table(header, [row(data, pairing) for pairing in ("adjacent", "all")])
     chip = lavasp.deploy.quantise(lavasp.STDPClassifier(random_state=0).fit(data.X, data.y))
-    seconds, proof = timed(lambda: chip.prove(data.X), time.perf_counter)
-    print(f"Lava proof of 60 trials: {seconds:.1f} s, {proof.spikes_differing} of {proof.spikes_compared} differ.")
+    seconds, proof = wall_seconds(lambda: chip.prove(data.X))
+    print(f"Lava proves all 60 trials in {seconds:.1f} s of wall time, with {proof.spikes_differing} spikes differing.")

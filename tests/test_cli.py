@@ -96,7 +96,7 @@ def test_a_differing_spike_fails_the_run(npz, tmp_path, monkeypatch):
 def test_without_lava_the_rest_runs_and_says_so(npz, tmp_path, monkeypatch):
     monkeypatch.setattr(compat, "lava_is_installed", lambda: False)
     result = lavasp_command("run", "--data", npz, "--out", tmp_path, "--set", "search.enabled=false")
-    assert compat.INSTALL_COMMAND in result.stdout
+    assert compat.install_command() in result.stdout
     assert set(json.loads((tmp_path / "summary.json").read_text())["accuracy"]) == {"float", "fixed"}
 
 

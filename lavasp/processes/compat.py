@@ -10,16 +10,23 @@ from typing import Any
 from lavasp.errors import LavaMissingError
 
 # Lava declares Python 3.10 and NumPy 1 only, so pip must be told to disregard both.
-INSTALL_COMMAND = "pip install --no-deps --ignore-requires-python lava-nc==0.10.0 asteval==0.9.33 networkx==2.8.7"
+_PACKAGES = "lava-nc==0.10.0 asteval==0.9.33 networkx==2.8.7"
+_PIP_COMMAND = f"pip install --no-deps --ignore-requires-python {_PACKAGES}"
+_UV_COMMAND = f"uv pip install --no-deps {_PACKAGES}"
 
 
 def lava_is_installed() -> bool:
     return importlib.util.find_spec("lava") is not None
 
 
+def install_command() -> str:
+    """uv's environments have no pip, so there that command would install into another Python."""
+    return _PIP_COMMAND if importlib.util.find_spec("pip") else _UV_COMMAND
+
+
 def require_lava() -> None:
     if not lava_is_installed():
-        raise LavaMissingError(f"Lava is not installed. Add it with: {INSTALL_COMMAND}")
+        raise LavaMissingError(f"Lava is not installed. Add it with: {install_command()}")
 
 
 def _hashable_byte_encoder(dataclass: Callable[..., Any]) -> Callable[..., Any]:
