@@ -5,13 +5,19 @@ RUN = UV_PROJECT_ENVIRONMENT=$(VENV) $(UV) run --no-sync
 LAVA = lava-nc==0.10.0 asteval==0.9.33 networkx==2.8.7
 BARE = --quiet --no-compile --no-deps --ignore-requires-python
 
-.PHONY: demo test proofs lint bench constraints
+.PHONY: demo test bounds proofs lint bench constraints
 
 demo: $(VENV)/.installed
 	$(RUN) lavasp run
 
 test: $(VENV)/.installed
 	OPENBLAS_NUM_THREADS=1 $(RUN) pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+# The tests that feed kernels odd input, with every index checked. numba's cache does not tell the two builds apart.
+bounds: export NUMBA_BOUNDSCHECK = 1
+bounds: export NUMBA_CACHE_DIR = $(CURDIR)/.bounds_cache
+bounds: ARGS = $(patsubst %,tests/test_%.py,engine fuzz properties limits pca spiking_classifier stdp_classifier)
+bounds: test
 
 # Each export, run in other people's programs. Some of them are GPL, so they get an environment of their own.
 # Nengo's pytest plugin does not load in today's pytest.

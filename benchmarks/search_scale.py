@@ -1,6 +1,5 @@
 """The first paper's whole search beside Brian2, and how a search scales over threads and Dask workers."""
 
-
 import distributed
 import numpy as np
 from sklearn.dummy import DummyClassifier

@@ -46,12 +46,13 @@ def deploy(
     **options: Any,
 ) -> None:
     """Quantise a model for a chip, place it on cores, prove it in Lava and export it."""
-    from lavasp.loading import load
+    from lavasp.deploy.quantisation import network_of
     from lavasp.workflow.applying import load_side
-    from lavasp.workflow.deploying import DeployOptions, deploy
+    from lavasp.workflow.deploying import DeployOptions, deploy, read_deployable
 
-    loaded = load(model)
-    dataset = None if data is None else load_side(data, loaded.network_.recording, "test")
-    calibration = None if calibrate is None else load_side(calibrate, loaded.network_.recording, "training")
+    loaded = read_deployable(model)
+    recording = network_of(loaded).recording
+    dataset = None if data is None else load_side(data, recording, "test")
+    calibration = None if calibrate is None else load_side(calibrate, recording, "training")
     summary = deploy(loaded, target, dataset, out, overwrite, DeployOptions(calibration=calibration, **options))
     printing.show(summary, as_json)

@@ -1,11 +1,13 @@
 """The `lavasp` command."""
 
 import sys
+import warnings
 from typing import Any
 
 import click
 
 from lavasp import __version__
+from lavasp.cli import printing
 from lavasp.cli.applying import evaluate, predict, stream
 from lavasp.cli.deploying import deploy, simulate
 from lavasp.cli.inspecting import init, inspect
@@ -18,7 +20,9 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.showwarning = printing.warning_printer()
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise
         except KeyboardInterrupt:

@@ -1,8 +1,9 @@
 """Results on standard output, progress on standard error."""
 
 import csv
+import functools
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import click
@@ -26,6 +27,12 @@ _UNPRINTED = {
 
 def say(message: str) -> None:
     click.echo(message, err=True)
+
+
+def warning_printer() -> Callable[..., None]:
+    """A `warnings.showwarning` that says each warning once, without the place in the code."""
+    say_once = functools.cache(say)
+    return lambda message, *_: say_once(f"Warning: {message}")
 
 
 def show(figures: dict[str, Any], as_json: bool) -> None:

@@ -126,8 +126,11 @@ def _pointer(context: Any, builder: Any, signature: Any, arguments: Any, lanes: 
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     row, column = (context.cast(builder, arguments[i], signature.args[i], types.intp) for i in (1, 2))
     row_length = cgutils.unpack_tuple(builder, array.shape)[1]
-    element = builder.gep(array.data, [builder.add(builder.mul(row, row_length), column)])
-    return builder.bitcast(element, context.get_value_type(lanes).as_pointer())
+    position = builder.add(builder.mul(row, row_length), column)
+    if context.enable_boundscheck:  # only under NUMBA_BOUNDSCHECK
+        for index in (position, builder.add(position, position.type(lanes.count - 1))):
+            cgutils.do_boundscheck(context, builder, index, array.nitems)
+    return builder.bitcast(builder.gep(array.data, [position]), context.get_value_type(lanes).as_pointer())
 
 
 def _is_matrix(array: Any) -> bool:

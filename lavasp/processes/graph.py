@@ -13,7 +13,7 @@ from lavasp.network.description import Network
 from lavasp.network.fields import Array
 from lavasp.network.neurons import FixedIzhikevich, FixedLif, Izhikevich, Lif
 from lavasp.network.readouts import OutputLayer
-from lavasp.processes.blocks.io import FileSink, SpikeSource
+from lavasp.processes.blocks.io import FileSink, FileSinkModel, SpikeSource, SpikeSourceModel
 from lavasp.processes.parameters import graph_parameters
 from lavasp.processes.stock_graph import BoardError, StockGraph, build_delay_matrices_once
 from lavasp.processes.worker import run_steps
@@ -28,12 +28,16 @@ def simulate(network: Network, lines: Array, output_layer: OutputLayer | None = 
     graph = _Graph(network, lines, output_layer)
     parameters, counts = graph.parameters, graph.padded_input(lines).transpose(2, 0, 1).copy()
     rungs = None if parameters["is_graded"] else parameters["axon_rung"]
-    SpikeSource(counts, parameters["axon_line"], rungs).s_out.connect(graph.inputs)
+    source = SpikeSource(counts, parameters["axon_line"], rungs)
+    source.s_out.connect(graph.inputs)
     sink = FileSink(Path("spikes"), [len(lines) * len(members) for members, _ in graph.outputs], graph.n_steps)
     for (_, population), port in zip(graph.outputs, sink.inputs, strict=True):
         population.s_out.connect(port)
 
-    run_config = Loihi2SimCfg(select_tag="fixed_pt" if network.is_fixed_point else "floating_pt")
+    # Named, or Lava would look for them by executing every file of their folder, which loads numba.
+    models = {source: SpikeSourceModel, sink: FileSinkModel}
+    tag = "fixed_pt" if network.is_fixed_point else "floating_pt"
+    run_config = Loihi2SimCfg(select_tag=tag, exception_proc_model_map=models)
     run_steps(graph.processes[0], graph.n_steps, run_config, lambda: sink.steps_done)
     voltages = graph.voltages()
     graph.processes[0].stop()

@@ -16,6 +16,8 @@ from lavasp.engine.inference import Simulator
 from lavasp.engine.readout import read_out
 from lavasp.errors import InputError, ProofError
 from lavasp.files import refuse_to_overwrite, write_json
+from lavasp.loading import load
+from lavasp.network.description import Network
 from lavasp.network.fields import Array
 from lavasp.network.model_file import read_model
 from lavasp.network.trials import Trials
@@ -37,6 +39,13 @@ class DeployOptions:
     decide_on_chip: bool = False
     max_cores: int | None = None
     bits_table: bool = False
+
+
+def read_deployable(model_path: Path) -> Network | QuantisedNetwork:
+    """Not the estimator, since importing scikit-learn takes as long as deploying."""
+    saved = read_model(model_path)
+    deployable: Network | QuantisedNetwork = load(model_path) if saved.saved_by == "QuantisedNetwork" else saved.network
+    return deployable
 
 
 def simulate(model_path: Path, data_path: str, in_fixed_point: bool) -> dict[str, Any]:
