@@ -3,7 +3,7 @@
 from lavasp.lazy import lazy_names
 from lavasp.processes.compat import fix_lava_on_import
 
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 
 fix_lava_on_import()
 
