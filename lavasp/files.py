@@ -31,6 +31,8 @@ def refuse_to_overwrite(folder: Path, names: list[str], overwrite: bool) -> None
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
     """Yield a binary file that replaces `path` only once the block has ended without an error."""
     target = Path(path)
+    if target.is_dir():
+        raise InputError(f"{target} is a folder. Name a file to write.")
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{uuid.uuid4().hex}.part")
     try:

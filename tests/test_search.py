@@ -96,6 +96,7 @@ def test_progress_goes_to_standard_error(small, capsys):
         ({"search_space": {"n_hidden": (0.5, 2)}}, "n_hidden"),
         ({"search_space": {"n_hidden": (9, 2)}}, "low <= high"),
         ({"population": 3}, "at least 6"),
+        ({"cv": 1}, "cv"),
     ],
 )
 def test_bad_settings_are_named(small, settings, message):

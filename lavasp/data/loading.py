@@ -35,6 +35,8 @@ def load_for_model(path: str | os.PathLike[str], recording: Recording, labelled:
 
 
 def _load(path: str | os.PathLike[str], options: Options, repeat: Repeat | None) -> Dataset:
+    if path == "":  # as from an unset shell variable; Path would take it for the current folder
+        raise InputError("The path of the data is empty.")
     if path == "demo":
         demo = named.synthetic_eeg()
         options.rate_hz(demo.sfreq, path)

@@ -12,7 +12,7 @@ from lavasp.errors import InputError
 from lavasp.network.description import Network
 from lavasp.network.fields import Array
 from lavasp.network.readouts import ClassReadout, OutputLayer
-from lavasp.network.trials import UNUSABLE, as_trials, first_unusable
+from lavasp.network.trials import UNUSABLE, as_rate_hz, as_trials, first_unusable
 
 MOST_WINDOW_STEPS = 1_000_000
 MOST_WINDOW_VALUES = 1 << 27
@@ -38,7 +38,7 @@ class Stream:
         if not isinstance(network.readout, ClassReadout):
             raise InputError("Only a classifier can stream. This model takes the rows of a table: use predict.")
         recording = network.recording
-        self.sfreq = sfreq or recording.input_hz
+        self.sfreq = recording.input_hz if sfreq is None else as_rate_hz(sfreq)
         if window_steps is None:
             ratio = self.sfreq / recording.sfreq_hz if self.sfreq and recording.sfreq_hz else 1
             window_steps = round(recording.typical_steps * ratio)
@@ -86,7 +86,10 @@ class Stream:
         return np.concatenate(labels)
 
     def _checked(self, chunk: Any) -> Array:
-        values, n_channels = np.asarray(chunk), len(self._buffer)
+        try:
+            values, n_channels = np.asarray(chunk), len(self._buffer)
+        except ValueError as error:
+            raise InputError("A chunk's channels must all have the same number of steps.") from error
         if values.ndim == 1:
             values = values[None] if n_channels == 1 else values[:, None]
         if values.ndim != 2 or len(values) != n_channels:

@@ -9,6 +9,7 @@ from sklearn.utils._param_validation import Interval, validate_parameter_constra
 
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
+from lavasp.network.trials import refuse_dataset
 
 
 def whole(low: int, high: int | None = None) -> Any:
@@ -31,6 +32,7 @@ def seed_of(random_state: Any) -> int:
 
 def labels_of(X: Any, y: Any) -> Any:
     """`y`, or else the event codes of `mne.Epochs`."""
+    refuse_dataset(X)
     if y is None and not hasattr(X, "events"):
         raise InputError("A classifier requires y to be passed, but the target y is None.")
     return X.events[:, 2] if y is None else y

@@ -78,16 +78,16 @@ def write_model(path: str | os.PathLike[str], model: SavedModel) -> None:
             buffer = io.BytesIO()
             np.save(buffer, array, allow_pickle=False)
             archive.writestr(zipfile.ZipInfo(f"{index}.npy"), buffer.getvalue(), zipfile.ZIP_DEFLATED)
-        if excess := _excess(archive):
-            raise InputError(f"{path} is not written, since it could not be read again: {excess}.")
+        if flaw := _flaw(archive):
+            raise InputError(f"{path} is not written, since it could not be read again: {flaw}.")
 
 
 def read_model(path: str | os.PathLike[str]) -> SavedModel:
     with open(path, "rb") as stream:  # noqa: PTH123
         try:
             with zipfile.ZipFile(stream) as archive:
-                if excess := _excess(archive):
-                    raise ValueError(excess)
+                if flaw := _flaw(archive):
+                    raise ValueError(flaw)
                 manifest = json.loads(archive.read(MANIFEST))
                 if manifest["format_version"] <= FORMAT_VERSION:
                     model = _rebuild(manifest["model"], archive, set())
@@ -116,9 +116,11 @@ _SIGNS_OF_DAMAGE = (
 )
 
 
-def _excess(archive: zipfile.ZipFile) -> str | None:
+def _flaw(archive: zipfile.ZipFile) -> str | None:
     if sum(entry.file_size for entry in archive.infolist()) > MOST_UNPACKED_BYTES:
         return f"it unpacks to more than {MOST_UNPACKED_BYTES >> 30} GiB"
+    if MANIFEST not in archive.namelist():
+        return f"it has no {MANIFEST}"
     if archive.getinfo(MANIFEST).file_size > MOST_MANIFEST_BYTES:
         return f"its {MANIFEST} is larger than {MOST_MANIFEST_BYTES >> 20} MiB"
     return None
@@ -136,7 +138,7 @@ def _flatten(value: Any, arrays: list[Array]) -> Any:
         return {"dict": [[key, _flatten(item, arrays)] for key, item in value.items()]}
     if isinstance(value, tuple):
         return {"tuple": [_flatten(item, arrays) for item in value]}
-    if isinstance(value, list):
+    if isinstance(value, list | range):
         return [_flatten(item, arrays) for item in value]
     return value
 

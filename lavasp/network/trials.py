@@ -1,6 +1,7 @@
 """Trials of any lengths in one buffer, and the one place where users' arrays become such trials."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -112,7 +113,14 @@ def as_trials(X: Any, channels: Sequence[str] | None = None, sfreq_hz: float | N
         if len(channels) != trials.n_rows or len(set(channels)) != len(channels):
             raise InputError(f"Expected {trials.n_rows} distinct channel names, but got {list(channels)}.")
         trials = replace(trials, channels=tuple(map(str, channels)))
-    return trials if sfreq_hz is None else replace(trials, sfreq_hz=float(sfreq_hz))
+    return trials if sfreq_hz is None else replace(trials, sfreq_hz=as_rate_hz(sfreq_hz))
+
+
+def as_rate_hz(sfreq: Any) -> float:
+    with suppress(TypeError, ValueError):
+        if 0 < float(sfreq) < np.inf:
+            return float(sfreq)
+    raise InputError(f"sfreq must be a sampling rate in Hz, above 0, not {sfreq!r}.")
 
 
 def _checked(X: Any) -> Trials:
@@ -136,7 +144,13 @@ def first_unusable(values: Array) -> int | None:
     return int(np.argmin(np.abs(values, dtype=float) <= LARGEST_VALUE))
 
 
+def refuse_dataset(X: Any) -> None:
+    if hasattr(type(X), "with_origins"):
+        raise InputError("X is a whole Dataset. Pass data.trials or data.X, and data.y for the labels.")
+
+
 def as_floats(values: Any) -> Array:
+    refuse_dataset(values)
     try:
         array = np.asarray(values)
         if array.dtype.kind == "c":

@@ -88,6 +88,7 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
         "population": [whole(1, 100_000), None],
         "generations": [whole(1), None],
         "protocol": [StrOptions(set(SCORE_LABELS))],
+        "cv": ["cv_object"],
         "stop_at_score": [Real, StrOptions({"auto"}), None],
         "max_seconds": [Interval(Real, 0, None, closed="neither"), None],
         "mutation": [Interval(Real, 0, 2, closed="neither")],
@@ -151,15 +152,15 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
         scheduler : a Dask scheduler's address or a `distributed.Client`, in place of local threads.
         """
         check_parameters(self)
+        if resume and journal is None:
+            raise InputError("resume needs journal, the file of the search to go on with.")
         space, seed = self._space(), seed_of(self.random_state)
         if is_classifier(self.estimator):
             classes, indices = encode_labels(labels_of(X, y), len(X))
             y = classes[indices]
         elif self.protocol == "paper":
             raise InputError("The paper's protocol is for classifiers.")
-        y, groups = (None if values is None else np.asarray(values) for values in (y, groups))
-        if groups is not None and groups.shape != (len(X),):
-            raise InputError(f"There are {len(X)} trials, but the groups have shape {groups.shape}.")
+        y, groups = None if y is None else np.asarray(y), splits.as_groups(groups, len(X))
         if journal is None:
             return self._search(X, y, groups, unseen, space, seed, None, scheduler)
         settings = {**self.get_params(deep=False), "search_space": space}

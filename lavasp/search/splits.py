@@ -1,8 +1,11 @@
 """Splits that keep classes balanced and never put one group on both sides."""
 
 from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from lavasp.errors import InputError
@@ -26,8 +29,20 @@ class Fold:
     seed: int
 
 
+def as_groups(groups: Any, n_trials: int) -> Array | None:
+    if groups is None:
+        return None
+    if np.shape(groups) != (n_trials,):
+        raise InputError(f"There are {n_trials} trials, but the groups have shape {np.shape(groups)}.")
+    if pd.isna(names := np.asarray(groups)).any():
+        raise InputError("Every trial needs a group, but some are missing.")
+    return names
+
+
 def k_fold(y: Array, groups: Array | None, n_folds: int, seed: int) -> list[Split]:
     """Fewer folds than asked for where a class or the groups are too few."""
+    if not isinstance(n_folds, Integral) or n_folds < 2:
+        raise InputError(f"cv must be two folds or more, not {n_folds!r}.")
     if groups is not None and groups.dtype.kind in "OU" and (is_between := groups == BETWEEN_BLOCKS).any():
         used = np.flatnonzero(~is_between)
         return [(used[train], used[test]) for train, test in k_fold(y[used], groups[used], n_folds, seed)]

@@ -11,7 +11,7 @@ from lavasp.engine.threads import map_threads, one_blas_thread
 from lavasp.models.checks import encode_labels, labels_of, seed_of
 from lavasp.models.spiking.classifier import SpikingClassifier
 from lavasp.network.trials import as_trials
-from lavasp.search.splits import N_FOLDS, Split, k_fold
+from lavasp.search.splits import N_FOLDS, Split, as_groups, k_fold
 
 
 @one_blas_thread()
@@ -31,7 +31,9 @@ def size_tradeoff(
     and the mean and standard deviation of accuracy over the folds.
     """
     trials, labels = as_trials(X), np.asarray(labels_of(X, y))
-    splits = k_fold(encode_labels(labels, len(trials))[1], groups, cv, seed_of(model.random_state))
+    splits = k_fold(
+        encode_labels(labels, len(trials))[1], as_groups(groups, len(trials)), cv, seed_of(model.random_state)
+    )
     budgets = [{"max_neurons": n} for n in max_neurons] + [{"max_synaptic_ops": n} for n in max_synaptic_ops]
 
     def measure(job: tuple[dict[str, int], Split]) -> tuple[float, float, float]:
