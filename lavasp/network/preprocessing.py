@@ -1,8 +1,6 @@
 """Band-pass and resampling. Each trial is treated alone, so nothing passes from one trial to another."""
 
 from dataclasses import dataclass, replace
-from fractions import Fraction
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,7 +8,6 @@ import numpy as np
 from lavasp.errors import InputError
 from lavasp.network.fields import Array, Part
 
-FILTER_ORDER = 4
 MOST_UPSAMPLING = 16
 RATE_TOLERANCE = 0.005
 
@@ -48,35 +45,19 @@ class Preprocessing(Part):
     def from_rate(self, input_hz: float) -> "Preprocessing":
         return replace(self, input_hz=input_hz)
 
+    @property
+    def frequencies_hz(self) -> tuple[float, float, float, float]:
+        """As `filter_and_resample` takes them."""
+        return self.input_hz, self.low_hz or 0.0, self.high_hz or 0.0, self.output_hz
+
     def apply(self, signals: Array) -> Array:
         """`signals` has steps on its last axis."""
-        from scipy import signal
+        from lavasp.network.band_pass import filter_and_resample  # brings scipy.signal
 
-        signals = np.asarray(signals, np.float64)
-        if self.low_hz or self.high_hz:
-            sections = _sections(self.low_hz, self.high_hz, self.input_hz)
-            # A mirror image keeps the level at a trial's ends, where SciPy's default would add a step.
-            n_padded = min(signals.shape[-1] - 1, round(3 * self.input_hz / (self.low_hz or self.high_hz or 1)))
-            mean = signals.mean(axis=-1, keepdims=True)
-            signals = signal.sosfiltfilt(sections, signals - mean, padtype="even", padlen=n_padded)
-            signals = signals if self.low_hz else signals + mean
-        ratio = Fraction(self.output_hz / self.input_hz).limit_denominator(1000)
-        if ratio != 1:
-            if signals.shape[-1] * ratio <= 1:
-                raise InputError(f"At {self.output_hz:g} Hz a trial would be shorter than two steps.")
-            # The filter's phases differ slightly in gain, which would turn an electrode's offset into ripple.
-            mean = signals.mean(axis=-1, keepdims=True)
-            signals = mean + signal.resample_poly(signals - mean, *ratio.as_integer_ratio(), axis=-1, padtype="edge")
-        return np.ascontiguousarray(signals)
-
-
-@lru_cache(maxsize=8)
-def _sections(low_hz: float | None, high_hz: float | None, rate_hz: float) -> Any:
-    from scipy.signal import butter
-
-    if low_hz and high_hz:
-        return butter(FILTER_ORDER, (low_hz, high_hz), "bandpass", fs=rate_hz, output="sos")
-    return butter(FILTER_ORDER, low_hz or high_hz, "highpass" if low_hz else "lowpass", fs=rate_hz, output="sos")
+        result: Array = filter_and_resample(signals, *self.frequencies_hz)
+        if result.shape[-1] < 2:
+            raise InputError(f"At {self.output_hz:g} Hz a trial would be shorter than two steps.")
+        return result
 
 
 class Preprocessed(np.ndarray):

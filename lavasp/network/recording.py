@@ -110,11 +110,17 @@ class Recording(Part):
         done = Trials.stack(list(map(needed.apply, trials)) if trials.is_ragged else needed.apply(trials.padded()))
         return replace(trials, values=done.values, starts=done.starts, sfreq_hz=needed.output_hz, preprocessing=needed)
 
+    @property
+    def amplitude_bounds(self) -> tuple[float, float]:
+        """Data outside these is taken to be in another unit."""
+        return self.amplitude_low / AMPLITUDE_TOLERANCE, self.amplitude_high * AMPLITUDE_TOLERANCE or np.inf
+
     def check_amplitudes(self, amplitudes: Array) -> None:
-        if amplitudes.size == 0 or self.amplitude_high == 0:
+        if amplitudes.size == 0:
             return
         typical = float(np.sort(amplitudes)[len(amplitudes) // 2])
-        if not self.amplitude_low / AMPLITUDE_TOLERANCE <= typical <= self.amplitude_high * AMPLITUDE_TOLERANCE:
+        least, most = self.amplitude_bounds
+        if not least <= typical <= most:
             raise InputError(
                 f"The data changes by about {typical:.3g} per step, but the training trials changed by "
                 f"{self.amplitude_low:.3g} to {self.amplitude_high:.3g}. Is it in another unit, such as "

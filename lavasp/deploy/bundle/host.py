@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 
-def encode(encoder: dict[str, Any], X: Any) -> Any:
-    """uint8 (trials, lines, steps) counts. X holds the training channels, in their order, unit and sampling rate."""
+def accept(encoder: dict[str, Any], X: Any, is_preprocessed: bool) -> Any:
+    """Trials of the training channels, in their order, unit and sampling rate: checked, and prepared as in training."""
     X, is_table, n_channels = np.asarray(X, float), "level_height" in encoder, int(encoder["n_channels"])
     if X.ndim != 3 - is_table or X.shape[1] != n_channels or not X.size or not np.isfinite(X).all():
         shape = f"(rows, {n_channels})" if is_table else f"(trials, {n_channels}, steps)"
@@ -14,6 +14,23 @@ def encode(encoder: dict[str, Any], X: Any) -> Any:
             f"expected finite numbers of shape {shape}, but the shape is {X.shape} or a value is not finite"
         )
     if is_table:
+        return X
+    if "preprocessing_hz" in encoder and not is_preprocessed:
+        from band_pass import filter_and_resample
+
+        n_steps, X = X.shape[2], filter_and_resample(X, *encoder["preprocessing_hz"].tolist())
+        if n_steps == encoder["typical_steps"] != X.shape[2]:
+            raise ValueError("these trials look resampled already. Pass them as recorded, or add --preprocessed")
+    changes, (least, most) = np.abs(np.diff(X)).mean(axis=(1, 2)), encoder["amplitude_bounds"]
+    if changes.any() and not least <= np.median(changes[changes > 0]) <= most:
+        raise ValueError("these trials are far larger or smaller than those of training. Are they in another unit?")
+    return X
+
+
+def encode(encoder: dict[str, Any], X: Any) -> Any:
+    """uint8 (trials, lines, steps) counts, from what `accept` gives."""
+    X = np.asarray(X, float)
+    if "level_height" in encoder:
         levels = np.round((X - encoder["centre"]) / encoder["level_height"])[:, :, None]
         return _interleaved(levels.clip(0, 255), (-levels).clip(0, 255))
 

@@ -2,7 +2,7 @@
 
     python run.py                  on the CPU; exits with 0 only if everything matches
     python run.py --hardware       on a Loihi 2 board; lavasp's authors have never run this on one
-    python run.py --input X.npy    print the output for each of your own trials instead, as JSON
+    python run.py --input X.npy    print the output for each of your own trials, as recorded, in JSON
 
 It needs only lava-nc 0.10.0 and what that installs.
 """
@@ -109,13 +109,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--hardware", action="store_true", help="run on a Loihi 2 board")
     parser.add_argument("--input", type=Path, help="a .npy file of (trials, channels, steps) or (rows, columns)")
+    parser.add_argument("--preprocessed", action="store_true", help="the input is band-passed and resampled already")
     parser.add_argument("--timeout", type=int, default=900, help="seconds for one Lava run; 0 for no limit")
     options = parser.parse_args()
     import_lava()
     if options.input is None:
         sys.exit(0 if check(options.hardware, options.timeout) else 1)
     try:
-        _, outputs = run(host.encode(load("encoder.npz"), np.load(options.input)), options.hardware, options.timeout)
+        encoder = load("encoder.npz")
+        X = host.accept(encoder, np.load(options.input), options.preprocessed)
+        _, outputs = run(host.encode(encoder, X), options.hardware, options.timeout)
     except (EOFError, OSError, ValueError) as error:
         parser.error(f"{options.input}: {error}")
     print("\n".join(json.dumps(output) for output in outputs.tolist()))

@@ -22,6 +22,7 @@ from lavasp.processes.parameters import MOST_LEAK_CLASSES, graph_parameters
 
 _SCRIPTS = Path(__file__).parents[1] / "bundle"
 _STOCK_GRAPH = Path(__file__).parents[2] / "processes" / "stock_graph.py"
+_BAND_PASS = Path(__file__).parents[2] / "network" / "band_pass.py"
 
 
 wiring_of = Wiring.of
@@ -34,15 +35,18 @@ def obstacles(placed: PlacedNetwork) -> Iterator[str]:
 
 def write(placed: PlacedNetwork, vectors: Vectors, folder: Path) -> dict[str, Any]:
     """The scripts are the same for every network, so no label or channel name ever becomes code."""
-    network = placed.network
+    network, recording = placed.network, placed.network.recording
     is_stock = not isinstance(network.neurons, FixedIzhikevich)
-    scripts = [_SCRIPTS / "run.py", _SCRIPTS / "host.py", _STOCK_GRAPH]
+    scripts = [_SCRIPTS / "run.py", _SCRIPTS / "host.py", _STOCK_GRAPH, _BAND_PASS]
     for script in scripts if is_stock else [*scripts, _SCRIPTS / "izhikevich.py"]:
         shutil.copyfile(script, folder / script.name)
 
     encoder = _fields(network.encoder) | {"n_channels": network.encoder.n_channels}
     if front_end := encoder.pop("front_end", None):
         encoder |= _fields(front_end)
+    encoder |= {"amplitude_bounds": recording.amplitude_bounds, "typical_steps": recording.typical_steps}
+    if steps := recording.preprocessing:
+        encoder["preprocessing_hz"] = steps.frequencies_hz
     parameters = graph_parameters(network, placed.output_layer)
     test_vectors = {
         "lines": vectors.lines.padded(),
@@ -65,8 +69,9 @@ def write(placed: PlacedNetwork, vectors: Vectors, folder: Path) -> dict[str, An
         "use": "python run.py, with lava-nc 0.10.0 installed",
         "processes": "stock" if is_stock else "stock connections and a custom Izhikevich neuron",
         "hardware": "python run.py --hardware has never been run on a board",
-        "channels": network.recording.channels,
-        "sfreq_hz": network.recording.sfreq_hz,
+        "channels": recording.channels,
+        "sfreq_hz": recording.input_hz,
+        "preprocessing": steps and _fields(steps),
     }
 
 
