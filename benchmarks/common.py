@@ -45,6 +45,10 @@ def child_cpu_seconds(function):
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
+def in_ms(seconds):
+    return f"{seconds * 1e3:,.{0 if seconds >= 0.01 else 2}f}"
+
+
 def print_table(header, rows):
     print("| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
     for row in rows:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from aeon.datasets import load_from_ts_file
 
-from benchmarks.common import print_table, wall_seconds
+from benchmarks.common import in_ms, print_table, wall_seconds
 from benchmarks.workload import FEATURES, SFREQ_HZ, Size, Workload, seconds_of
 
 SMALL, LARGE = Size(trials=60, channels=8, steps=128, neurons=64), Size(1000, 32, 512, 256)
@@ -59,8 +59,9 @@ def main():
         rows = []
         for name, feature in FEATURES.items():
             ours = seconds_of(feature, small), seconds_of(feature, large)
-            rows.append([name, *ours, seconds_of(("X", PARSERS[name]), large) if name in PARSERS else ""])
-        print_table(["In Python", "Small, s", "Large, s", "Large, parsing alone in pandas or aeon, s"], rows)
+            peer = in_ms(seconds_of(("X", PARSERS[name]), large)) if name in PARSERS else ""
+            rows.append([name, *map(in_ms, ours), peer])
+        print_table(["In Python", "Small, ms", "Large, ms", "Large, parsing alone in pandas or aeon, ms"], rows)
         columns = [[f"{seconds:.2f}" for seconds in commands_on(workload)] for workload in (small, large)]
         print_table(["`lavasp`", "Small, s", "Large, s"], zip(COMMANDS, *columns, strict=True))
         cache = str(small.folder / "cache")

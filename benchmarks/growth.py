@@ -4,7 +4,7 @@ import tempfile
 import tracemalloc
 from dataclasses import replace
 
-from benchmarks.common import print_table
+from benchmarks.common import in_ms, print_table
 from benchmarks.workload import FEATURES, Size, Workload, seconds_of
 
 BASE = Size(trials=200, channels=16, steps=256, neurons=128)
@@ -33,5 +33,5 @@ def main():
     rows = []
     for name, (seconds, n_bytes) in base.items():
         ratios = [f"{one[name][0] / seconds:.1f}, {one[name][1] / n_bytes:.1f}" if name in one else "" for one in grown]
-        rows.append([name, seconds, f"{n_bytes / 2**20:.1f}", *ratios])
-    print_table(["Feature", "Seconds", "MiB", *(f"10x {axis}" for axis in AXES)], rows)
+        rows.append([name, in_ms(seconds), f"{n_bytes / 2**20:.1f}", *ratios])
+    print_table(["Feature", "ms", "MiB", *(f"10x {axis}" for axis in AXES)], rows)

@@ -26,8 +26,8 @@ def main():
     def chunks(size):
         return (signal[:, first : first + size] for first in range(0, signal.shape[1], size))
 
-    cases = {f"Chunks of {size} steps": lambda size=size: list(model.stream(chunks(size))) for size in (1, 32, 1000)}
-    cases["Chunks of 32 steps, with a decision every 250 ms"] = lambda: list(model.stream(chunks(32), step_steps=250))
+    cases = {f"Chunks of {size:,} ms": lambda size=size: list(model.stream(chunks(size))) for size in (1, 32, 1000)}
+    cases["Chunks of 32 ms, with a decision every 250 ms"] = lambda: list(model.stream(chunks(32), step_steps=250))
     cases["CSV text, as `lavasp stream`"] = lambda: list(
         model.stream(read_live(io.BytesIO(text.getvalue()), Options(), N_CHANNELS))
     )
