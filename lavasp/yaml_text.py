@@ -49,11 +49,17 @@ def parse_settings(settings: Sequence[str]) -> dict[str, Any]:
     if malformed := [setting for setting in settings if "=" not in setting]:
         raise InputError(f"--set takes KEY=VALUE, such as data.window_s=2, not '{malformed[0]}'.")
     pairs = (setting.split("=", 1) for setting in settings)
-    return {key.strip(): parse_yaml(text, f"--set {key}") for key, text in pairs}
+    return {key.strip(): _parse_setting(key, text) for key, text in pairs}
+
+
+def _parse_setting(key: str, text: str) -> Any:
+    is_bare_pattern = key.strip().endswith("pattern") and text.startswith(("{", "*"))
+    return text if is_bare_pattern else parse_yaml(text, f"--set {key}")
 
 
 def parse_yaml(text: str, source: object) -> Any:
     try:
         return yaml.load(text, _Loader)
     except (yaml.YAMLError, ValueError) as error:
-        raise InputError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from error
+        hint = " Put the pattern in quotes." if re.search(r"(?m)^[^#\n]*pattern: *[{*]", text) else ""
+        raise InputError(f"{source} is not valid YAML: {' '.join(str(error).split())}{hint}") from error

@@ -54,7 +54,8 @@ def test_prediction_repeats_the_reading(folder, columns, expected, tmp_path):
     assert lavasp.load(model).predict(lavasp.load_dataset(folder / "a.csv").X[:, 2:5]).tolist() == expected.tolist()
     reordered = dict(reversed(columns.items()))
     unmarked = {name: values for name, values in columns.items() if name != "marker"}
-    for changed in (reordered, unmarked):
+    remarked = unmarked | {"marker": ["headset on"] + [""] * (40 * 256 - 1)}
+    for changed in (reordered, unmarked, remarked):
         printed = lavasp_command("predict", model, write_rows(tmp_path / "b.csv", changed)).stdout
         assert labels_in(printed) == expected.tolist()
         assert "\n=" not in printed

@@ -59,6 +59,29 @@ def test_a_bundle_runs_and_keeps_labels_as_text(tmp_path):
     assert (on_board.returncode, "Intel's extension" in on_board.stderr) == (1, True)
 
 
+def test_a_bundle_prepares_trials_as_training_did(demo, tmp_path):
+    data = lavasp.load_dataset("demo", band_hz=[6, 25], resample_hz=64).take(np.arange(40))
+    chip = quantise(lavasp.SpikingClassifier(12, n_candidates=32, random_state=0).fit(data.trials, data.y))
+    chip.export(tmp_path, "lava", data.X)
+
+    def run(X, *arguments):
+        np.save(tmp_path / "X.npy", X)
+        command = [sys.executable, tmp_path / "lava" / "run.py", "--input", tmp_path / "X.npy", *arguments]
+        return subprocess.run(command, capture_output=True, text=True, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"})
+
+    for result in (run(demo.X[:9]), run(data.X[:9], "--preprocessed")):
+        assert list(map(json.loads, result.stdout.splitlines())) == chip.predict(data.X[:9]).tolist()
+    assert "resampled already" in run(data.X[:2]).stderr
+    assert "another unit" in run(demo.X[:2] * 1e-6).stderr
+
+
+def test_a_runs_own_chip_is_not_replaced(spiking_model, tmp_path):
+    for name in ("summary.json", "chip.lavasp"):
+        (tmp_path / name).touch()
+    with pytest.raises(InputError, match="holds a run"):
+        deploy(spiking_model, "loihi1", None, tmp_path, True, DeployOptions())
+
+
 def test_the_board_backend_says_what_is_missing():
     with pytest.raises(LavaError, match="Intel's extension"):
         quantise(random_network(1, n_neurons=6)).predict(random_trials(1, 1), backend="loihi2")

@@ -4,6 +4,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from sklearn.model_selection import cross_val_score
 
 import lavasp
 from lavasp import EvolutionSearchCV, InputError, SpikingClassifier, SpikingPCA, STDPClassifier
@@ -49,3 +50,10 @@ def test_groups_can_be_a_list(demo):
     arguments, groups = (SpikingClassifier(random_state=0), demo.X[:40], demo.y[:40]), ["a", "b"] * 20
     tables = [size_tradeoff(*arguments, given, max_neurons=[8]) for given in (groups, np.array(groups))]
     assert tables[0].equals(tables[1])
+
+
+def test_scikit_learn_can_split_epochs(demo):
+    mne = pytest.importorskip("mne")
+    X, y, model = demo.X[:30], demo.y[:30], STDPClassifier(random_state=0)
+    epochs = mne.EpochsArray(X, mne.create_info(list(demo.channels), demo.sfreq, "eeg"), verbose="error")
+    assert cross_val_score(model, epochs, y, cv=2).tolist() == cross_val_score(model, X, y, cv=2).tolist()

@@ -100,6 +100,13 @@ def test_annotations_count_from_a_cropped_start_and_bad_spans_are_left_out(tmp_p
     np.testing.assert_array_equal(load_dataset(tmp_path).X[1], SIGNAL[:2, 3000:3100])
 
 
+def test_class_folders_come_before_events_of_one_kind(tmp_path):
+    marks = np.where(np.arange(4000) % 900 == 5, "blink", "")
+    for label in ("open", "shut"):
+        write_rows(tmp_path / label / "a.csv", {**electrodes(), "marker": marks})
+    assert load_dataset(tmp_path, sfreq_hz=100).facts()["classes"] == {"open": 20, "shut": 20}
+
+
 @pytest.mark.parametrize(
     ("name", "options"),
     [

@@ -51,8 +51,8 @@ def deploy(
     from lavasp.workflow.deploying import DeployOptions, deploy, read_deployable
 
     loaded = read_deployable(model)
-    recording = network_of(loaded).recording
-    dataset = None if data is None else load_side(data, recording, "test")
-    calibration = None if calibrate is None else load_side(calibrate, recording, "training")
+    network = network_of(loaded)
+    dataset = None if data is None else load_side(data, network, "test")
+    calibration = None if calibrate is None else load_side(calibrate, network, "training")
     summary = deploy(loaded, target, dataset, out, overwrite, DeployOptions(calibration=calibration, **options))
     printing.show(summary, as_json)

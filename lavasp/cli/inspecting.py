@@ -1,5 +1,6 @@
 """The commands init and inspect."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ def init(data: str, out: Path, options: dict[str, Any], overwrite: bool) -> None
     text = config_text(load_dataset(data, **options), data, out)
     with atomic_write(out) as stream:
         stream.write(text.encode())
-    printing.say(f"Wrote {out}. Next: lavasp run {out}")
+    printing.say(f"Wrote {out}. Next: lavasp run {shlex.quote(str(out))}")
 
 
 @click.command()

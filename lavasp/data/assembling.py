@@ -10,7 +10,7 @@ from lavasp.data import deap
 from lavasp.data.continuous import Content, Continuous, known_rate
 from lavasp.data.cutting import cut, cut_again, settle_cutting
 from lavasp.data.dataset import Dataset, join
-from lavasp.data.grouping import grouped
+from lavasp.data.grouping import grouped, with_shared_names
 from lavasp.data.labels import as_labels
 from lavasp.data.naming import Facts
 from lavasp.data.options import Options
@@ -26,9 +26,11 @@ def assemble(
     if recordings := [content for _, content, _ in items if isinstance(content, Continuous)]:
         if repeat:
             options = repeat.cutting(recordings, options)
-        elif options.events == "auto" and not options.stop_s and all(known.get("is_listed") for *_, known in items):
-            options = options.changed(events="none")  # labels that the user gave to whole files come first
+        elif options.events == "auto" and not options.stop_s and _labels_are_the_files(items, recordings):
+            options = options.changed(events="none")
         options, notes = settle_cutting(recordings, options)
+        if options.events != "none" and "sub-folders" in label_note and not (repeat or items[0][2]["is_listed"]):
+            notes.append("Labels come from events. For the sub-folders' names as labels, set data.events: none.")
     parts = []
     for path, content, known in items:
         if isinstance(content, Continuous):
@@ -56,9 +58,19 @@ def assemble(
         data = replace(data, X=_marked(data.X, applied))
     if options.task and not data.description.startswith("DEAP") and not repeat:
         raise InputError("data.task is for DEAP's files, and these are not in its layout.")
+    if options.group_by is None and not any("session" in content.origins for _, content, _ in items):
+        data = with_shared_names(data, {known["file"]: known.get("name_parts", ()) for *_, known in items})
     options = options.changed(layout="table" if data.is_table else "signals")
     reading = options.model_dump(exclude_defaults=True, exclude={"group_by"})
     return grouped(replace(data, reading=reading).noting(*notes), options.group_by)
+
+
+def _labels_are_the_files(items: list[tuple[Path, Content, Facts]], recordings: list[Continuous]) -> bool:
+    """Labels that the user gave to whole files come before events, and guessed ones before events of one kind."""
+    if all(known.get("is_listed") for *_, known in items):
+        return True
+    kinds = {event.name for one in recordings for events in one.events.values() for event in events}
+    return len(kinds) == 1 and len({known.get("label") for *_, known in items}) > 1
 
 
 def _placed(part: Dataset, known: Facts) -> Dataset:

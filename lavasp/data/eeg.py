@@ -11,13 +11,17 @@ import numpy as np
 from lavasp.data.continuous import Continuous, Event, runs
 from lavasp.data.dataset import Dataset
 from lavasp.data.options import Options
+from lavasp.data.roles import origin_columns
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
 
 FORMATS = {".edf": "EDF", ".bdf": "BDF", ".gdf": "GDF", ".vhdr": "BrainVision", ".fif": "FIF", ".set": "EEGLAB"}
 # No living EEG stands still on every channel for this long.
 _FLAT_S = 0.25
-_BOOKKEEPING = re.compile(r"new segment.*|syncstatus.*|comment/.*|edge.*|", re.IGNORECASE)
+_BOOKKEEPING = re.compile(
+    r"new segment.*|syncstatus.*|comment/.*|edge.*|recording (start|end|stop)\w*|(start|end|stop) (of )?recording|",
+    re.IGNORECASE,
+)
 _BAD = re.compile(r"bad.*|boundary", re.IGNORECASE)
 _BIOSEMI_TRIGGER_BITS = 0xFFFF
 
@@ -115,8 +119,11 @@ def _from_epochs(epochs: Any, path: Path, options: Options) -> Dataset:
     y = np.array([name_of.get(code, str(code)) for code in epochs.events[:, 2].tolist()])
     rate_hz = float(epochs.info["sfreq"])
     data = Dataset(epochs.get_data(rows), y, None, options.rate_hz(rate_hz, path), names, "MNE epochs", notes=notes)
+    if (metadata := epochs.metadata) is not None:
+        columns = origin_columns(list(map(str, metadata)))
+        data = data.with_origins(**{role: np.array(metadata[name], str) for role, name in columns.items()})
     # Events count samples of the recording, which decimating the epochs does not change.
-    starts_s = epochs.events[:, 0] / float(getattr(epochs, "_raw_sfreq", rate_hz))
+    starts_s = epochs.events[:, 0] / getattr(epochs, "_raw_sfreq", rate_hz)
     if len(starts_s) > 1 and np.median(np.diff(epochs.events[:, 0])) <= 1:  # numbered in turn, not timed
         return data
     return data.with_origins(start_s=starts_s, stop_s=starts_s + len(epochs.times) / rate_hz)

@@ -1,6 +1,6 @@
 """Choosing the groups that a split must keep whole."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +10,7 @@ from lavasp.errors import InputError
 from lavasp.network.fields import Array
 from lavasp.network.trials import BETWEEN_BLOCKS
 
-LEVELS = ("subject", "session", "recording", "block")
+LEVELS = ("subject", "name", "session", "recording", "block")
 _MOST_BLOCKS = 10
 
 
@@ -32,6 +32,22 @@ def grouped(data: Dataset, first_level: str | None = None, narrow_if_needed: boo
     return data
 
 
+def with_shared_names(data: Dataset, parts_of: Mapping[str, Sequence[str]]) -> Dataset:
+    """Where no subject is known, the first part of their names that files of one class share may well be one."""
+    if "subject" in data.origins or data.y is None or len(parts_of) < 2:
+        return data
+    files, file_of_trial = np.unique(data.origins["file"], return_inverse=True)
+    for values in zip(*(parts_of[file] for file in files), strict=False):
+        names = np.array(values)[file_of_trial]
+        # A few files that share a part by chance make no group.
+        if _separates(data.y, names) and len(_pairs(data.y, names)) <= 0.9 * len(_pairs(data.y, file_of_trial)):
+            return data.with_origins(name=names).noting(
+                f"Files that share a part of their name, such as '{names[0]}', may be of one person, so a split keeps "
+                "them together. data.pattern or data.group_by changes that."
+            )
+    return data
+
+
 def _candidates(data: Dataset, levels: tuple[str, ...]) -> Iterator[tuple[str, Array]]:
     origins = data.origins
     for level in levels:
@@ -46,9 +62,12 @@ def _separates(y: Array | None, groups: Array) -> bool:
     if y is None:
         return True
     used = groups != BETWEEN_BLOCKS if groups.dtype.kind == "U" else slice(None)
-    classes = np.unique(y, return_inverse=True)[1][used]
-    pairs = np.unique(np.column_stack([classes, np.unique(groups[used], return_inverse=True)[1]]), axis=0)
-    return bool(np.count_nonzero(np.bincount(pairs[:, 0]) > 1) >= min(2, len(np.unique(y))))
+    return bool(np.count_nonzero(np.bincount(_pairs(y[used], groups[used])[:, 0]) > 1) >= min(2, len(np.unique(y))))
+
+
+def _pairs(y: Array, groups: Array) -> Array:
+    """The pairs of class and group that occur, as indices."""
+    return np.unique(np.column_stack([np.unique(values, return_inverse=True)[1] for values in (y, groups)]), axis=0)
 
 
 def _blocks(recordings: Array, starts_s: Array, stops_s: Array) -> Array:

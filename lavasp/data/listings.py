@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from lavasp.data.folders import TEXT_SUFFIXES
 from lavasp.data.naming import Facts, side_of
+from lavasp.data.roles import origin_columns
 from lavasp.errors import InputError
 from lavasp.files import read_text
 
@@ -58,7 +59,9 @@ def read_manifest(path: Path, files: list[Path]) -> Listing:
 
     table = read_table(path)
     file_column = next((name for name in table.columns if _FILE_COLUMN.fullmatch(name)), table.columns[0])
-    columns = {role: found[0] for role in ("label", "subject", "session") if (found := columns_for(table, role))}
+    columns = origin_columns(table.columns)
+    if labels := columns_for(table, "label"):
+        columns["label"] = labels[0]
     if sides := [name for name in table.columns if name.lower() in ("split", "set", "subset")]:
         columns["is_test"] = sides[0]
     others = [name for name in table.columns if name not in (file_column, *columns.values())]

@@ -15,7 +15,7 @@ from lavasp.data.options import Options
 from lavasp.data.reading import data_files, read_files
 from lavasp.data.repeating import Repeat
 from lavasp.errors import InputError
-from lavasp.network.recording import Recording
+from lavasp.network.description import Network
 
 NAMES = ("demo", "wrist")
 
@@ -28,9 +28,9 @@ def load_dataset(path: str | os.PathLike[str], **options: Any) -> Dataset:
     return _load(path, Options.checked(options), None)
 
 
-def load_for_model(path: str | os.PathLike[str], recording: Recording, labelled: bool = True) -> Dataset:
+def load_for_model(path: str | os.PathLike[str], network: Network, labelled: bool = True) -> Dataset:
     """Read data as a model's training data was read. Unless `labelled`, no trial is left out for its label."""
-    repeat = Repeat(recording, labelled)
+    repeat = Repeat(network.recording, labelled, list(map(str, getattr(network.readout, "classes", ()))))
     return _load(path, repeat.options(), repeat)
 
 
@@ -68,6 +68,7 @@ def _read(source: Path, files: list[Path], options: Options, repeat: Repeat | No
     from_names, label_note = facts_from_names(names, options.pattern, repeat is None)
     facts = [
         {**guessed, **listed, "file": str(name), "is_listed": "label" in listed or "{label}" in (options.pattern or "")}
+        | ({"name_parts": ()} if "session" in listed else {})
         for guessed, listed, name in zip(from_names, listing.facts, names, strict=True)
     ]
     contents = read_files(listing.files, facts, options.changed(channels=None) if listing.channels else options)

@@ -17,6 +17,8 @@ _KEYED = {
     "session": r"(?:session|sess|ses|day)[-_ ]?\d+|ses-[a-z0-9]+",
     "label": r"(?:class|label|condition|cond|gesture|c)[-_ ]?\d+|(?:class|label|task)-[a-z0-9]+",
 }
+# Classes are named so too, so this is a person only where something else gives the class.
+_LIKELY_SUBJECT = r"(?:pp?|pt|vp|p?id)[-_ ]?\d+"
 _COUNTER = r"(?:trial|run|rep|repeat|repetition|rec|record|recording|take|block|sample|epoch|part|r)[-_ ]?\d+"
 _SIDE = r"(?:train(?:ing)?|test(?:ing)?)|(?<=\.)(?:tra|tes)$"
 
@@ -39,26 +41,56 @@ def facts_from_names(names: Sequence[PurePosixPath], pattern: str | None, strict
     if set(sides) == {True, False}:
         rests = [_word(_SIDE).sub("", rest) for rest in rests]
         _give(facts, "is_test", sides)
+    above_sessions = None
     for field, keyed in _KEYED.items():
-        matches = [_word(keyed).search(rest) for rest in rests]
-        if all(matches):
-            values = [match[0] for match in matches if match]
-            if field == "label" and len(set(values)) == 1 < len(values):
-                continue
-            _give(facts, field, [_value(value) if field == "label" else value.lower() for value in values])
-            rests = [_word(keyed).sub("", rest) for rest in rests]
+        values = _found_in_all(keyed, rests)
+        if field == "subject" and not values and _has_likely_subjects(rests):
+            keyed, values = _LIKELY_SUBJECT, _found_in_all(_LIKELY_SUBJECT, rests)
+        if not values or (field == "label" and len(set(values)) == 1 < len(values)):
+            continue
+        _give(facts, field, [_value(value) if field == "label" else value.lower() for value in values])
+        if field == "session":
+            above_sessions = [_word(keyed).split(rest)[0] for rest in rests]
+        rests = _without(keyed, rests)
     folders = [rest.rpartition("/")[0].strip("/") for rest in rests]
     how = "Labels are the class numbers in the files' names."
     if "label" not in facts[0]:
-        labels, how = _guess_labels([_word(_COUNTER).sub("", rest) for rest in rests])
+        labels, how = _guess_labels(_without(_COUNTER, rests))
         if labels:
             _give(facts, "label", labels)
     if "session" not in facts[0] and len(set(folders)) > 1 and "sub-folders" not in how:
         _give(facts, "session", folders)
+        above_sessions = [folder.rpartition("/")[0] + "/" for folder in folders]
+    if "{session}" not in (pattern or ""):
+        _give(facts, "name_parts", list(map(_parts, _without(_COUNTER, above_sessions or rests))))
     how += " data.pattern changes that."
     if pattern is not None:
         facts, how = _by_pattern(names, facts, pattern, strict), ""
     return facts, how
+
+
+def _found_in_all(pattern: str, rests: list[str]) -> list[str]:
+    matches = list(map(_word(pattern).search, rests))
+    return [match[0] for match in matches if match] if all(matches) else []
+
+
+def _without(pattern: str, rests: list[str]) -> list[str]:
+    word = _word(pattern)
+    return [word.sub("", rest) for rest in rests]
+
+
+def _has_likely_subjects(rests: list[str]) -> bool:
+    if len(set(_found_in_all(_LIKELY_SUBJECT, rests))) < 2:
+        return False
+    others = _without(f"{_LIKELY_SUBJECT}|{_KEYED['session']}|{_COUNTER}", rests)
+    labels, how = _guess_labels(others)
+    return bool(_found_in_all(_KEYED["label"], others) or (labels and "the number" not in how))
+
+
+def _parts(rest: str) -> list[str]:
+    """A name's folders, then its words and numbers. Any of them may tell who was recorded, or when."""
+    *folders, stem = rest.split("/")
+    return [*filter(None, folders), *re.findall(r"[^\W\d_]+|\d+", stem.lower())]
 
 
 def _give(facts: list[Facts], field: str, values: Sequence[object]) -> None:
@@ -74,10 +106,7 @@ def _guess_labels(rests: list[str]) -> tuple[list[str] | None, str]:
     """Sub-folders, or else the words in which names differ, or else the one number that does, if it repeats."""
     folders = [rest.rpartition("/")[0].strip("/") for rest in rests]
     if all(folders) and len(set(folders)) > 1 and not any(re.fullmatch(r"[\d\W_]{6,}", name) for name in folders):
-        parts = _differing([folder.split("/") for folder in folders])
-        return [part[-1] if part else folder for part, folder in zip(parts, folders, strict=True)], (
-            "Labels are the names of the sub-folders."
-        )
+        return _class_folders(folders), "Labels are the names of the sub-folders."
     stems = [rest.rpartition("/")[2] for rest in rests]
     words = [" ".join(part) for part in _differing([re.findall(r"[^\W\d_]+", stem.lower()) for stem in stems])]
     if all(words) and len(set(words)) > 1:
@@ -86,6 +115,14 @@ def _guess_labels(rests: list[str]) -> tuple[list[str] | None, str]:
     if all(len(part) == 1 for part in numbers) and min(Counter(part[0] for part in numbers).values()) > 1:
         return [part[0] for part in numbers], "Labels are the number in which the files' names differ."
     return None, ""
+
+
+def _class_folders(folders: list[str]) -> list[str]:
+    """The innermost folders that differ, unless each lies in only one outer folder, as people do in their class's."""
+    parts = _differing([list(filter(None, folder.split("/"))) for folder in folders])
+    outer, inner = ([(part or [folder])[end] for part, folder in zip(parts, folders, strict=True)] for end in (0, -1))
+    is_nested = len(set(zip(outer, inner, strict=True))) == len(set(inner)) >= 2 * len(set(outer))
+    return outer if is_nested and not all(name[-1].isdigit() for name in outer) else inner
 
 
 def _differing(rows: list[list[str]]) -> list[list[str]]:

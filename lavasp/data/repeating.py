@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lavasp.data.continuous import EVENT_SOURCES, Continuous
+from lavasp.data.continuous import EVENT_SOURCES, Continuous, Event
 from lavasp.data.dataset import Dataset
 from lavasp.data.options import Options
 from lavasp.errors import InputError
@@ -14,6 +14,7 @@ from lavasp.network.recording import Recording
 class Repeat:
     recording: Recording
     labelled: bool
+    classes: Sequence[str] = ()
 
     def options(self) -> Options:
         recording = self.recording
@@ -43,7 +44,7 @@ class Repeat:
         trial_s = trained.typical_steps / rate_hz
         if options.events != "none":
             for source in dict.fromkeys([options.events, *EVENT_SOURCES]):
-                if any(one.chosen_events(source, options) for one in recordings):
+                if any(self._are_trials(one.chosen_events(source, options), options) for one in recordings):
                     has_length = options.stop_s is not None or options.window_s
                     stop_s = options.stop_s if has_length else options.start_s + trial_s
                     return options.changed(events=source, stop_s=stop_s)
@@ -52,6 +53,10 @@ class Repeat:
         if options.window_s or options.stop_s or longest_s < 2 * trained.longest_steps / rate_hz:
             return options
         return options.changed(window_s=trial_s)
+
+    def _are_trials(self, events: list[Event], options: Options) -> bool:
+        """A lone instant is a stray remark, unless it names a class."""
+        return len(events) > 1 or any(one.n_steps or options.classes or one.name in self.classes for one in events)
 
     def fits(self, data: Dataset) -> bool:
         """Whether trials are already as long as the model's, so that they must not be cut again."""

@@ -10,7 +10,7 @@ from lavasp.data.columns import columns_for, given_label_column, signal_columns
 from lavasp.data.continuous import Continuous, Event, runs
 from lavasp.data.dataset import Dataset, stack_if_equal
 from lavasp.data.options import Options
-from lavasp.data.roles import role_of
+from lavasp.data.roles import origin_columns, role_of
 from lavasp.data.tables import Table
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
@@ -35,7 +35,7 @@ def read_signals(table: Table, options: Options, clock_allowed: bool) -> Continu
     rows, channels = options.pick(names, len(candidates), table.path)
     signals = table.numbers([candidates[row] for row in rows])
 
-    origins = {role: table.labels(found[0]) for role in ("subject", "session") if (found := columns_for(table, role))}
+    origins = {role: table.labels(name) for role, name in origin_columns(table.columns).items()}
     keys = [*origins.values(), *(table.labels(name) for name in columns_for(table, "trial")[:1])]
     part_of_row = np.cumsum(np.r_[False, np.any([key[1:] != key[:-1] for key in keys], axis=0)]) if keys else None
     parts = [(0, signals.shape[1])] if part_of_row is None else runs(part_of_row)

@@ -1,5 +1,6 @@
 """Trials of any lengths in one buffer, and the one place where users' arrays become such trials."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -87,6 +88,12 @@ class Trials:
         picked = Trials.stack([self[i] for i in indices] if self.is_ragged else self.padded()[indices])
         return replace(self, values=picked.values, starts=picked.starts)
 
+    def fingerprints(self) -> Array:
+        """A number for each trial that its copies share, also those in single precision."""
+        with np.errstate(over="ignore"):
+            digests = [hashlib.sha256(trial.astype("<f4").data).digest()[:8] for trial in self]
+        return np.frombuffer(b"".join(digests), "<u8")
+
     def padded(self) -> Array:
         """A (trials, rows, steps) array. Shorter trials end in zeros."""
         if not self.is_ragged:
@@ -103,7 +110,12 @@ def as_trials(X: Any, channels: Sequence[str] | None = None, sfreq_hz: float | N
     `X` is a (trials, channels, steps) array, a (trials, steps) array of one channel, a list of
     (channels, steps) arrays of any lengths, or `mne.Epochs`, of which the good data channels are used.
     """
-    if hasattr(X, "ch_names") and hasattr(X, "get_data"):
+    if isinstance(X, list) and X and hasattr(X[0], "ch_names"):  # as scikit-learn's splitters pass epochs on
+        pieces = list(map(as_trials, X))
+        if len({(piece.channels, piece.sfreq_hz) for piece in pieces}) > 1:
+            raise InputError("The epochs differ in their channels or their sampling rate.")
+        X, channels, sfreq_hz = [trial for piece in pieces for trial in piece], pieces[0].channels, pieces[0].sfreq_hz
+    elif hasattr(X, "ch_names") and hasattr(X, "get_data"):
         epochs = X.copy().load_data().pick("data", exclude="bads")
         X, channels, sfreq_hz = epochs.get_data(copy=False), epochs.ch_names, epochs.info["sfreq"]
     trials = X if isinstance(X, Trials) else _checked(X)

@@ -23,7 +23,7 @@ from lavasp.network.model_file import read_model
 from lavasp.network.trials import Trials
 from lavasp.workflow.applying import load_side
 from lavasp.workflow.evaluation import evaluate
-from lavasp.workflow.stages import CHIP_FILE, check_in_lava, place_and_export, scored_labels
+from lavasp.workflow.stages import CHIP_FILE, SUMMARY_FILE, check_in_lava, place_and_export, scored_labels
 
 DEPLOY_FILE = "deploy.json"
 
@@ -52,7 +52,7 @@ def simulate(model_path: Path, data_path: str, in_fixed_point: bool) -> dict[str
     network = read_model(model_path).network
     network = quantise(network).network_ if in_fixed_point else in_floating_point(network)
     summary: dict[str, Any] = {}
-    check_in_lava(network, load_side(data_path, network.recording, "test"), summary, needs_lava=True)
+    check_in_lava(network, load_side(data_path, network, "test"), summary, needs_lava=True)
     return summary
 
 
@@ -66,6 +66,8 @@ def deploy(
 ) -> dict[str, Any]:
     """Quantise, place, prove and export a model. `data` is only run. Nothing is written unless all of it works."""
     trained = network_of(model)
+    if (out / SUMMARY_FILE).exists() and (out / CHIP_FILE).exists() and not (out / DEPLOY_FILE).exists():
+        raise InputError(f"{out} holds a run, whose summary and report describe its own chip. Choose another --out.")
     refuse_to_overwrite(out, [DEPLOY_FILE, CHIP_FILE], overwrite)
     accept = Simulator.of(trained).accept
     trials, labels = None if data is None else accept(data.trials), scored_labels(trained, data)
@@ -127,5 +129,4 @@ def _check_output_layer(chip: QuantisedNetwork, trials: Trials, summary: dict[st
 
 
 def _count_shared(trials: Trials, others: Trials) -> int:
-    seen = {hash(trial.astype(np.float32).tobytes()) for trial in others}
-    return sum(hash(trial.astype(np.float32).tobytes()) in seen for trial in trials)
+    return int(np.isin(trials.fingerprints(), others.fingerprints()).sum())

@@ -8,8 +8,9 @@ from lavasp.files import read_text, refuse_to_overwrite, to_json
 from lavasp.loading import load
 from lavasp.report.page import write_page
 from lavasp.workflow.config import Config
-from lavasp.workflow.run import MODEL_FILE, REPORT_FILE, SUMMARY_FILE, read_data
+from lavasp.workflow.run import MODEL_FILE, read_data
 from lavasp.workflow.splitting import split
+from lavasp.workflow.stages import REPORT_FILE, SUMMARY_FILE
 
 
 def report_on(folder: Path, data_path: str | None, out: Path | None, overwrite: bool) -> Path:
@@ -20,7 +21,7 @@ def report_on(folder: Path, data_path: str | None, out: Path | None, overwrite: 
         raise InputError(f"{folder} holds no {SUMMARY_FILE}. Give the folder that lavasp run or optimise wrote.")
     try:
         summary = json.loads(read_text(folder / SUMMARY_FILE))
-        given, facts = summary["config"], summary["data"]
+        given, facts, test_indices = summary["config"], summary["data"], summary["split"]["test_indices"]
         config = Config.model_validate({**given, "data": {**given["data"], "path": data_path or summary["data_path"]}})
     except (ValueError, LookupError, TypeError) as error:
         raise InputError(f"{folder / SUMMARY_FILE} is not the summary of a run.") from error
@@ -31,6 +32,9 @@ def report_on(folder: Path, data_path: str | None, out: Path | None, overwrite: 
     now = json.loads(to_json(data.facts()))
     if changed := [key for key in ("trials", "rows", "steps", "classes", "groups") if now.get(key) != facts.get(key)]:
         raise InputError(f"{config.data.path} is not the data of this run: its {', '.join(changed)} differ.")
+    train, test, account = split(data, config)
+    if account["test_indices"].tolist() != test_indices:
+        raise InputError(f"{config.data.path} no longer gives this run's split. Run it again.")
     out = out or folder / REPORT_FILE
-    write_page(out, summary, load(folder / MODEL_FILE), *split(data, config)[:2])
+    write_page(out, summary, load(folder / MODEL_FILE), train, test)
     return out

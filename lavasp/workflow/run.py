@@ -2,6 +2,7 @@
 
 import dataclasses
 import platform
+import shlex
 import time
 from collections.abc import Callable
 from importlib import metadata
@@ -20,13 +21,14 @@ from lavasp.files import write_json
 from lavasp.models.pca.quality import ExactComparison
 from lavasp.network.model_file import read_model, write_model
 from lavasp.workflow import baseline
+from lavasp.workflow.applying import TRAINED_ON
 from lavasp.workflow.config import Config, ModelSection
 from lavasp.workflow.evaluation import evaluate, figures_beside_baseline
 from lavasp.workflow.folder import RunOptions, claimed
 from lavasp.workflow.splitting import split
-from lavasp.workflow.stages import CHIP_FILE, check_in_lava, place_and_export
+from lavasp.workflow.stages import CHIP_FILE, REPORT_FILE, SUMMARY_FILE, check_in_lava, place_and_export
 
-MODEL_FILE, SUMMARY_FILE, REPORT_FILE = "model.lavasp", "summary.json", "report.html"
+MODEL_FILE = "model.lavasp"
 JOURNAL_FILE = "journal.jsonl"
 _MOST_PROVED_ROWS = 256
 _PACKAGES = {"numpy", "scipy", "numba", "scikit-learn", "pandas", "mne", "lava-nc"}
@@ -50,6 +52,8 @@ def run(
     }
     unit = "rows" if data.is_table else "trials"
     say(f"Read {len(data)} {unit} ({data.description}); {len(test)} are set aside for testing.")
+    if n_copies := account.get("left_out_as_copies"):
+        say(f"Left out {n_copies} trials that are copies of others.")
     with claimed(out, [MODEL_FILE, SUMMARY_FILE, CHIP_FILE, REPORT_FILE, *FORMATS], options):
         model = _fit(config, train, test, out, options, summary)
         for stale in (CHIP_FILE, REPORT_FILE):
@@ -59,7 +63,7 @@ def run(
         (_test_components if data.is_table else _test_classifier)(model, train, test, out / MODEL_FILE, summary)
         write_json(out / SUMMARY_FILE, summary)
         if summary.get("search", {}).get("ended_by") == "interrupt":
-            say(f"The best model so far is in {out}. Go on with --out {out} --resume.")
+            say(f"The best model so far is in {out}. Go on with --out {shlex.quote(str(out))} --resume.")
             raise KeyboardInterrupt
         if deploy:
             _deploy(config, model, train, test, out, summary, say)
@@ -120,7 +124,8 @@ def _versions() -> dict[str, str]:
 def _test_classifier(model: Any, train: Dataset, test: Dataset, path: Path, summary: dict[str, Any]) -> None:
     model.save(path)
     saved, rival = read_model(path), baseline.Baseline.fit(train.trials, train.labels)
-    write_model(path, dataclasses.replace(saved, attributes={**saved.attributes, baseline.ATTRIBUTE: vars(rival)}))
+    added = {baseline.ATTRIBUTE: vars(rival), TRAINED_ON: train.trials.fingerprints()}
+    write_model(path, dataclasses.replace(saved, attributes=saved.attributes | added))
     summary["test"] = figures_beside_baseline(test, model.predict(test.trials), rival, test.trials)
     summary["accuracy"] = {"float": summary["test"]["accuracy"]}
 

@@ -16,7 +16,7 @@ from lavasp.network.fields import Array
 from lavasp.network.readouts import ClassReadout
 from lavasp.workflow.evaluation import evaluate
 
-CHIP_FILE = "chip.lavasp"
+CHIP_FILE, SUMMARY_FILE, REPORT_FILE = "chip.lavasp", "summary.json", "report.html"
 
 
 def check_in_lava(network: Network, data: Dataset | None, summary: dict[str, Any], needs_lava: bool = False) -> None:

@@ -1,0 +1,118 @@
+"""Ways in which one person, or one trial, could reach both sides of a split under default settings."""
+
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lavasp import load_dataset
+from lavasp.workflow.config import Config
+from lavasp.workflow.splitting import split
+from tests.test_cli import lavasp_command
+from tests.test_recordings import write_rows
+
+PEOPLE = ["ada", "ben", "cy", "dee", "eli", "fay"]
+QUICK = ["--set=search.enabled=false", "--set=model.max_neurons=8", "--set=model.n_candidates=16"]
+
+
+def write_study(folder, name, is_between_people, marked=False):
+    """Each trial's first channel holds its person's number, and its second its class's."""
+    rng = np.random.default_rng(0)
+    for number, person in enumerate(PEOPLE, 1):
+        for label in [number % 2] if is_between_people else [0, 1]:
+            for n in range(1, 4):
+                columns = {"time": np.arange(40) / 10, "a": [number] * 40, "b": [label] * 40, "c": rng.random(40)}
+                columns |= {"marker": (["up"] + [""] * 19 + ["down"] + [""] * 19)} if marked else {}
+                path = name.format(person=person, number=number, label=["left", "right"][label], n=n)
+                write_rows(folder / path, columns)
+
+
+def people_on_both_sides(data):
+    train, test, _ = split(data, Config())
+    return set(train.X[:, 0, 0]) & set(test.X[:, 0, 0])
+
+
+@pytest.mark.parametrize(
+    ("name", "is_between_people"),
+    [
+        ("{label}/P{number:02}_run{n}.csv", True),
+        ("{label}/P{number:02}/trial{n}.csv", True),
+        ("{label}/P{number:02}/trial{n}.csv", False),
+        ("{label}/{person}/trial{n}.csv", True),
+        ("{label}/{number:03}/{n}.csv", True),
+        ("{label}/{person}_{n}.csv", True),
+        ("{label}/{number:03}-{n}.csv", True),
+        ("{label}/{person}_day{n}.csv", True),
+        ("P{number}_{label}_{n}.csv", True),
+        ("P{number:02}/{label}/trial{n}.csv", False),
+        ("{person}/{label}/trial{n}.csv", False),
+        ("{number:02}/{label}/trial{n}.csv", False),
+        ("{person}/day{n}/{label}/x.csv", False),
+    ],
+)
+def test_people_named_in_any_way_stay_on_one_side(tmp_path, name, is_between_people):
+    write_study(tmp_path, name, is_between_people)
+    data = load_dataset(tmp_path)
+    assert data.y.tolist() == [["left", "right"][int(label)] for label in data.X[:, 1, 0]]
+    assert not people_on_both_sides(data)
+
+
+@pytest.mark.parametrize("name", ["{person}/run{n}.csv", "{person}_{n}.csv", "P{number}_run{n}.csv"])
+def test_names_that_events_leave_unused_keep_people_apart(tmp_path, name):
+    write_study(tmp_path, name, True, marked=True)
+    data = load_dataset(tmp_path)
+    assert set(data.y) == {"up", "down"}
+    assert not people_on_both_sides(data)
+
+
+@pytest.mark.parametrize("name", ["{label}/{number}{n}.csv", "{label}/{label}_{number}{n}.csv", "P{n}/x{number}.csv"])
+def test_labels_and_running_numbers_make_no_groups(tmp_path, name):
+    write_study(tmp_path, name, False)
+    assert load_dataset(tmp_path).groups is None
+
+
+def test_a_pattern_needs_no_quotes_on_the_command_line(tmp_path):
+    write_study(tmp_path, "{person}_{label}_{n}.csv", False)
+    facts = json.loads(lavasp_command("inspect", tmp_path, "--set", "pattern={subject}_{label}_*", "--json").stdout)
+    assert list(facts["groups"]) == PEOPLE
+
+
+@pytest.mark.filterwarnings("ignore:The inplace keyword")
+def test_the_metadata_of_epochs_gives_subjects(tmp_path):
+    mne = pytest.importorskip("mne")
+    metadata = pd.DataFrame({"group": ["ill", "well"] * 6, "participant_id": PEOPLE * 2})
+    X = np.random.default_rng(0).normal(size=(12, 2, 20))
+    epochs = mne.EpochsArray(X, mne.create_info(2, 100, "eeg"), metadata=metadata, verbose="error")
+    epochs.save(tmp_path / "a-epo.fif", verbose="error")
+    assert load_dataset(tmp_path).groups.tolist() == PEOPLE * 2
+
+
+def test_a_copied_file_counts_once(tmp_path):
+    write_study(tmp_path, "{label}/{number}{n}.csv", False)
+    for path in list(tmp_path.glob("*/*")):
+        shutil.copy(path, path.with_stem(f"copy{path.stem}"))
+    data = load_dataset(tmp_path, group_by="recording")
+    train, test, account = split(data, Config())
+    assert len(set(train.X[:, 2, 0]) | set(test.X[:, 2, 0])) == len(train) + len(test) == account["left_out_as_copies"]
+    np.testing.assert_array_equal(data.X[account["test_indices"]], test.X)
+
+
+def test_an_official_test_side_stays_whole_and_is_not_trained_on(demo, tmp_path):
+    np.savez(tmp_path / "a.npz", X_train=demo.X[:20], y_train=demo.y[:20], X_test=demo.X[15:30], y_test=demo.y[15:30])
+    train, test, _ = split(load_dataset(tmp_path / "a.npz"), Config())
+    np.testing.assert_array_equal(np.concatenate([train.X, test.X]), demo.X[:30])
+    assert len(test) == 15
+
+
+def test_evaluate_tells_training_trials_and_unknown_classes(demo, tmp_path):
+    np.savez(tmp_path / "a.npz", X=demo.X[:30], y=demo.y[:30])
+    lavasp_command("optimise", "--data", tmp_path / "a.npz", "--out", tmp_path, *QUICK)
+    summary, model = json.loads((tmp_path / "summary.json").read_text()), tmp_path / "model.lavasp"
+    figures = json.loads(lavasp_command("evaluate", model, tmp_path / "a.npz", "--json").stdout)
+    assert figures["accuracy_on_unseen_trials"] == summary["test"]["accuracy"]
+    assert f"{summary['split']['train_trials']} of the 30 trials were trained on" in figures["notes"][-1]
+    np.savez(tmp_path / "b.npz", X=demo.X[30:32], y=["rest", "blink"])
+    [note] = json.loads(lavasp_command("evaluate", model, tmp_path / "b.npz", "--json").stdout)["notes"]
+    assert "knows no class blink" in note
