@@ -5,7 +5,7 @@ from aeon.classification.convolution_based import MiniRocketClassifier
 from threadpoolctl import threadpool_limits
 
 import lavasp
-from benchmarks.common import print_table, timed
+from benchmarks.common import in_ms, print_table, timed
 from benchmarks.sets import nine_sets
 
 SEEDS = range(3)
@@ -49,6 +49,9 @@ def main():
         ["Mean (geometric for times)", *figures[:, :3].mean(axis=0), *np.exp(np.log(figures[:, 3:]).mean(axis=0))]
     )
     print_table(
-        ["Set", "MiniRocket", "256 neurons", "64 neurons", "`fit` s", "Times faster", "`predict` s", "Times faster"],
-        rows,
+        ["Set", "MiniRocket", "256 neurons", "64 neurons", "`fit` ms", "Times faster", "`predict` ms", "Times faster"],
+        [
+            [*accuracies, in_ms(fit_seconds), f"{fit_ratio:.1f}", in_ms(predict_seconds), f"{predict_ratio:.1f}"]
+            for *accuracies, fit_seconds, fit_ratio, predict_seconds, predict_ratio in rows
+        ],
     )
