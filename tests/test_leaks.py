@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from lavasp import load_dataset
+from lavasp.errors import InputError
 from lavasp.workflow.config import Config
 from lavasp.workflow.splitting import split
 from tests.test_cli import lavasp_command
@@ -41,6 +42,7 @@ def people_on_both_sides(data):
         ("{label}/P{number:02}/trial{n}.csv", True),
         ("{label}/P{number:02}/trial{n}.csv", False),
         ("{label}/{person}/trial{n}.csv", True),
+        ("{label}/{person}/trial{n}.csv", False),
         ("{label}/{number:03}/{n}.csv", True),
         ("{label}/{person}_{n}.csv", True),
         ("{label}/{number:03}-{n}.csv", True),
@@ -71,6 +73,60 @@ def test_names_that_events_leave_unused_keep_people_apart(tmp_path, name):
 def test_labels_and_running_numbers_make_no_groups(tmp_path, name):
     write_study(tmp_path, name, False)
     assert load_dataset(tmp_path).groups is None
+
+
+@pytest.mark.parametrize("is_between_people", [True, False])
+def test_a_person_beside_the_class_is_not_taken_into_the_label(tmp_path, is_between_people):
+    write_study(tmp_path, "{person}_{label}_{n}.csv", is_between_people)
+    with pytest.raises(InputError, match=r"ada, ben, cy; left, right.*data\.pattern"):
+        load_dataset(tmp_path)
+    assert "ada right" in load_dataset(tmp_path, pattern="{label}_{label}_*").y
+
+
+def test_two_words_that_both_name_a_class_make_one_label(tmp_path):
+    for limb in ("hand", "foot"):
+        write_study(tmp_path, "{label}_" + limb + "_{number}{n}.csv", False)
+    assert set(load_dataset(tmp_path).y) == {"left hand", "left foot", "right hand", "right foot"}
+
+
+@pytest.mark.parametrize("person_column", ["id", "subject"])
+@pytest.mark.parametrize("form", ["trial", "label", "marker"])
+def test_people_in_one_long_file_stay_on_one_side(tmp_path, person_column, form):
+    row = np.arange(6 * 400)
+    person, label = row // 400 + 1, row // 50 % 2 + 1
+    columns = {person_column: person, "time": row % 400 / 50, "a": person, "b": label}
+    columns |= {"marker": label * (row % 50 == 0)} if form == "marker" else {"label": label}
+    columns |= {"trial": row // 50 % 8} if form == "trial" else {}
+    data = load_dataset(write_rows(tmp_path / "a.csv", columns | {"c": np.sin(row)}))
+    assert data.X.shape == (48, 3, 50)
+    np.testing.assert_array_equal(data.X[:, 1].mean(axis=1), data.y)
+    np.testing.assert_array_equal(data.X[:, 0].mean(axis=1), data.groups.astype(int))
+    assert not people_on_both_sides(data)
+
+
+def test_an_id_that_repeats_in_a_table_or_a_manifest_gives_groups(tmp_path):
+    rng = np.random.default_rng(0)
+    columns = {"id": rng.integers(0, 9, 60), "a": rng.random(60), "b": rng.random(60)}
+    np.testing.assert_array_equal(load_dataset(write_rows(tmp_path / "a.csv", columns)).groups, columns["id"])
+    assert load_dataset(write_rows(tmp_path / "a.csv", columns | {"id": range(60)})).groups is None
+    write_study(tmp_path / "study", "{number}{label}{n}.csv", False)
+    names = sorted(path.name for path in (tmp_path / "study").iterdir())
+    listed = {"file": names, "id": [name[0] for name in names], "label": [name[1] for name in names]}
+    write_rows(tmp_path / "study" / "labels.csv", listed)
+    assert not people_on_both_sides(load_dataset(tmp_path / "study"))
+
+
+def test_an_id_for_each_trial_parts_trials_of_one_class(tmp_path):
+    row = np.arange(400)
+    columns = {"id": row // 50, "time": row % 50 / 50, "a": row, "label": row // 200}
+    np.testing.assert_array_equal(load_dataset(write_rows(tmp_path / "a.csv", columns)).X.ravel(), row)
+
+
+@pytest.mark.parametrize(("is_timed", "unit"), [(True, 1), (True, 0.1), (False, 0.1)])
+def test_a_sensor_named_like_a_person_is_a_channel(tmp_path, is_timed, unit):
+    row = np.arange(400)
+    columns = {"PID": row * 7 % 90 * unit, "CO": np.sin(row)} | ({"time": row / 50} if is_timed else {})
+    assert load_dataset(write_rows(tmp_path / "a.csv", columns)).channels == ("PID", "CO")
 
 
 def test_a_pattern_needs_no_quotes_on_the_command_line(tmp_path):

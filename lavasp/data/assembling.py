@@ -45,6 +45,8 @@ def assemble(
         else:
             part = content if repeat and repeat.fits(content) else cut_again(content, options, path)
         if part.y is None and "label" in known and "label" not in part.origins:
+            if known.get("doubt") and not (known["is_listed"] or repeat or part.is_table):
+                raise InputError(known["doubt"])
             notes += [label_note] * bool(label_note and not known["is_listed"])
         parts.append(_preprocessed(_placed(part, known), options, path))
     if not parts:
@@ -75,7 +77,7 @@ def _labels_are_the_files(items: list[tuple[Path, Content, Facts]], recordings: 
 
 def _placed(part: Dataset, known: Facts) -> Dataset:
     """With its file's label and origins. Sessions and recordings get names that are unique in the whole set."""
-    origins: Facts = {name: known[name] for name in ("file", "subject", "session", "is_test") if name in known}
+    origins: Facts = {name: known[name] for name in ("file", "subject", "name", "session", "is_test") if name in known}
     origins |= part.origins
     label = origins.pop("label", known.get("label"))
     if label is not None and (part.y is None or known.get("is_listed")):

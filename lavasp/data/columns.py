@@ -5,7 +5,6 @@ import re
 import numpy as np
 
 from lavasp.data.options import Options
-from lavasp.data.roles import role_of
 from lavasp.data.tables import Table
 from lavasp.errors import InputError, unknown_name
 
@@ -14,9 +13,8 @@ _ELECTRODE_PREFIX = re.compile(r"eeg\.|exg channel ", re.IGNORECASE)
 
 
 def columns_for(table: Table, *roles: str) -> list[str]:
-    """The columns whose names give them one of these roles, in the order of the roles."""
-    found = {name: role_of(name) for name in table.columns}
-    return [name for role in roles for name in found if found[name] == role]
+    """The columns that have one of these roles, in the order of the roles."""
+    return [name for role in roles for name, found in table.roles.items() if found == role]
 
 
 def given_label_column(table: Table, options: Options) -> str | None:
@@ -34,7 +32,7 @@ def given_label_column(table: Table, options: Options) -> str | None:
 def signal_columns(table: Table, clock_allowed: bool = True) -> list[str]:
     if not table.has_header:
         return table.columns[1:] if clock_allowed and starts_with_clock(table) else table.columns
-    signals = [name for name in table.columns if role_of(name) is None]
+    signals = [name for name in table.columns if table.roles[name] is None]
     return [name for name in signals if _ELECTRODE_PREFIX.match(name)] or signals
 
 

@@ -59,7 +59,7 @@ def read_manifest(path: Path, files: list[Path]) -> Listing:
 
     table = read_table(path)
     file_column = next((name for name in table.columns if _FILE_COLUMN.fullmatch(name)), table.columns[0])
-    columns = origin_columns(table.columns)
+    columns = origin_columns(table.roles)
     if labels := columns_for(table, "label"):
         columns["label"] = labels[0]
     if sides := [name for name in table.columns if name.lower() in ("split", "set", "subset")]:

@@ -78,9 +78,8 @@ def _batches(source: io.BufferedIOBase) -> Iterator[list[Line]]:
 
 
 def _columns(names: list[str] | None, is_number: list[bool], options: Options, n_channels: int) -> list[int]:
-    signals = [
-        column for column in range(len(is_number)) if not names or (names[column] and not role_of(names[column]))
-    ]
+    wanted = [name in (options.channels or ()) or (name and not role_of(name)) for name in names or ()]
+    signals = [column for column in range(len(is_number)) if not names or wanted[column]]
     if names and len(signals) > n_channels:
         signals = [column for column in signals if is_number[column]]
     rows, _ = options.pick(names and [names[column] for column in signals], len(signals), "The input")

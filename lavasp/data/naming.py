@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -20,6 +20,11 @@ _KEYED = {
 # Classes are named so too, so this is a person only where something else gives the class.
 _LIKELY_SUBJECT = r"(?:pp?|pt|vp|p?id)[-_ ]?\d+"
 _COUNTER = r"(?:trial|run|rep|repeat|repetition|rec|record|recording|take|block|sample|epoch|part|r)[-_ ]?\d+"
+# These only settle which part of a name is the class, where its layout leaves that open.
+_CLASS_WORDS = (
+    r"left|right|up|down|hands?|foot|feet|arms?|legs?|wrist|fingers?|tongue|eyes|open|closed?|flex(ion)?|rest(ing)?"
+    r"|relax(ed)?|task|baseline|imagery|imagined|real|fast|slow|high|low|positive|negative|happy|sad|calm|stress"
+)
 _SIDE = r"(?:train(?:ing)?|test(?:ing)?)|(?<=\.)(?:tra|tes)$"
 
 
@@ -58,6 +63,8 @@ def facts_from_names(names: Sequence[PurePosixPath], pattern: str | None, strict
         labels, how = _guess_labels(_without(_COUNTER, rests))
         if labels:
             _give(facts, "label", labels)
+        if labels and "the words" in how:
+            _give(facts, "doubt", [_doubt(sorted(set(labels)))] * len(facts))
     if "session" not in facts[0] and len(set(folders)) > 1 and "sub-folders" not in how:
         _give(facts, "session", folders)
         above_sessions = [folder.rpartition("/")[0] + "/" for folder in folders]
@@ -117,12 +124,34 @@ def _guess_labels(rests: list[str]) -> tuple[list[str] | None, str]:
     return None, ""
 
 
+def _doubt(labels: list[str]) -> str:
+    """Why these labels cannot be trusted, if one of their words alone would also do and another may be a person."""
+    rows = [label.split() for label in labels]
+    if len(set(map(len, rows))) > 1:
+        return ""
+    places = [Counter(words) for words in zip(*rows, strict=True) if len(set(words)) > 1]
+    if all(map(_sound_like_classes, places)) or not any(min(place.values()) > 1 for place in places):
+        return ""
+    first, second = (", ".join(sorted(place)[:3]) for place in places[:2])
+    return (
+        f"The files' names differ in more than one word ({first}; {second}), so it is unclear what the class is. Set "
+        'data.pattern, such as "{subject}_{label}_*", or "{label}_{label}_*" where two words make the class.'
+    )
+
+
+def _sound_like_classes(names: Iterable[str]) -> bool:
+    return any(map(_word(_CLASS_WORDS).search, names))
+
+
 def _class_folders(folders: list[str]) -> list[str]:
-    """The innermost folders that differ, unless each lies in only one outer folder, as people do in their class's."""
+    """The innermost folders that differ, unless they look like people within their class's folder."""
     parts = _differing([list(filter(None, folder.split("/"))) for folder in folders])
     outer, inner = ([(part or [folder])[end] for part, folder in zip(parts, folders, strict=True)] for end in (0, -1))
     is_nested = len(set(zip(outer, inner, strict=True))) == len(set(inner)) >= 2 * len(set(outer))
-    return outer if is_nested and not all(name[-1].isdigit() for name in outer) else inner
+    if is_nested and not all(name[-1].isdigit() for name in outer):
+        return outer
+    is_known = all(_sound_like_classes([name]) for name in set(outer)) and not _sound_like_classes(set(inner))
+    return outer if is_known else inner
 
 
 def _differing(rows: list[list[str]]) -> list[list[str]]:
@@ -134,7 +163,7 @@ def _differing(rows: list[list[str]]) -> list[list[str]]:
 
 
 def _by_pattern(names: Sequence[PurePosixPath], facts: list[Facts], pattern: str, strict: bool) -> list[Facts]:
-    expression = _compiled(pattern)
+    expression, fields = _compiled(pattern)
     result = []
     for name, known in zip(names, facts, strict=True):
         depth = pattern.count("/") + 1
@@ -143,7 +172,9 @@ def _by_pattern(names: Sequence[PurePosixPath], facts: list[Facts], pattern: str
         if match is None and strict:
             raise InputError(f"The name {name} does not match data.pattern, {pattern}.")
         guessed = {field: value for field, value in known.items() if field != "label"}
-        given = match.groupdict() if match else {}
+        given: Facts = {}
+        for field, value in zip(fields, match.groups() if match else (), strict=False):
+            given[field] = f"{given[field]} {value}" if field in given else value
         if "{label}/" in pattern or "{subject}/" in pattern:
             guessed.pop("session", None)
         result.append(guessed | given)
@@ -152,20 +183,19 @@ def _by_pattern(names: Sequence[PurePosixPath], facts: list[Facts], pattern: str
     return result
 
 
-def _compiled(pattern: str) -> re.Pattern[str]:
+def _compiled(pattern: str) -> tuple[re.Pattern[str], list[str]]:
+    """With the field of each group."""
     pieces = re.split(r"(\{[^{}]*\}|\*)", pattern)
     fields = [piece[1:-1] for piece in pieces[1::2] if piece != "*"]
     for field in set(fields) - set(FIELDS):
         raise InputError(unknown_name("field in data.pattern", field, FIELDS))
-    if len(set(fields)) < len(fields) or len(pieces[1::2]) > _MOST_WILDCARDS:
-        raise InputError(f"data.pattern can hold each field once, and {_MOST_WILDCARDS} fields and stars in all.")
-    return re.compile(
-        "".join(
-            re.escape(piece) if index % 2 == 0 else "[^/]*?" if piece == "*" else f"(?P<{piece[1:-1]}>[^/]+?)"
-            for index, piece in enumerate(pieces)
-        ),
-        re.IGNORECASE,
-    )
+    if len(pieces[1::2]) > _MOST_WILDCARDS:
+        raise InputError(f"data.pattern can hold {_MOST_WILDCARDS} fields and stars in all.")
+    parts = [
+        re.escape(piece) if index % 2 == 0 else "[^/]*?" if piece == "*" else "([^/]+?)"
+        for index, piece in enumerate(pieces)
+    ]
+    return re.compile("".join(parts), re.IGNORECASE), fields
 
 
 def relative_names(paths: Sequence[Path], root: Path, pattern: str | None) -> list[PurePosixPath]:

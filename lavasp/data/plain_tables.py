@@ -8,7 +8,7 @@ from lavasp.data.columns import columns_for, given_label_column, signal_columns
 from lavasp.data.dataset import Dataset
 from lavasp.data.labels import as_labels
 from lavasp.data.options import Options
-from lavasp.data.roles import origin_columns, role_of
+from lavasp.data.roles import origin_columns
 from lavasp.data.tables import Table, read_table
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
@@ -33,7 +33,7 @@ def read_rows(table: Table, options: Options, label_column: str | None) -> Datas
         data = data.noting(f"Column {label_column} holds labels and is no feature. data.label_column changes that.")
     if not options.channels and (others := [name for name in table.columns if name not in (*columns, label_column)]):
         data = data.noting(f"Left out columns of text, time or ids: {', '.join(others)}.")
-    groups = {role: table.labels(name) for role, name in origin_columns(table.columns).items()}
+    groups = {role: table.labels(name) for role, name in origin_columns(table.roles).items()}
     return data.with_origins(**groups)
 
 
@@ -56,7 +56,7 @@ def find_label_column(table: Table, options: Options) -> str | None:
         and table.labels(name).dtype.kind == "i"
         and (n_values[name] < np.median(list(n_values.values())) / 2 or name.lower() == "y")
     ]
-    named = [name for name in table.columns if role_of(name) == "label" and name not in kept]
+    named = [name for name in columns_for(table, "label") if name not in kept]
     texts = [name for name in few if table.is_text(name) and n_values[name] > 1]
     if len(texts) > 1 and not named:
         raise InputError(f"{table.path}: any of {', '.join(texts)} could hold the labels. Set data.label_column.")

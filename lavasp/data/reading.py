@@ -58,7 +58,12 @@ def read_files(files: list[Path], facts: list[Facts], options: Options) -> list[
     }
     for path, content in zip(files, contents, strict=True):
         events_path = beside.get((path.parent, recording_key(path)))
-        if events_path and options.events in ("auto", "file") and content and isinstance(content[0], Continuous):
+        if (
+            events_path
+            and options.events in ("auto", "file")
+            and len(content) == 1
+            and isinstance(content[0], Continuous)
+        ):
             content[0] = with_events_file(content[0], events_path)
     return contents
 

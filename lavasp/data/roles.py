@@ -1,8 +1,14 @@
-"""Columns whose names say that they are no signal."""
+"""Columns that are no signal, told by their names and, where a name is open, by their values."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import lru_cache
+
+import numpy as np
+
+from lavasp.network.fields import Array
+
+Roles = Mapping[str, str | None]
 
 _ROLES = {
     # "T 7" or "t_3" could be an electrode.
@@ -26,8 +32,27 @@ def role_of(name: str) -> str | None:
     return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, plain)), None)
 
 
-def origin_columns(names: Sequence[str]) -> dict[str, str]:
-    """The columns that give subject and session. Beside a column of subjects, one named group holds their cohorts."""
-    ranked = sorted(names, key=lambda name: "group" in name.lower())
-    found = {role: [name for name in ranked if role_of(name) == role] for role in ("subject", "session")}
+def roles_of(columns: Mapping[str, Array], rows_are_steps: bool = False) -> Roles:
+    """An `id` may count rows, trials or people, and `pid` or `sub` may name a person or a sensor."""
+    roles = {name: role_of(name) for name in columns}
+    for name, cells in columns.items():
+        if name.lower() not in ("id", "pid", "sub") or (cells != cells).any():  # only a missing cell is not itself
+            continue
+        changes = cells[1:] != cells[:-1]
+        has_fractions = cells.dtype.kind == "f" and (cells % 1 > 0).any()
+        if has_fractions or (rows_are_steps and 2 * changes.sum() > len(cells)):
+            roles[name] = None if roles[name] == "subject" else "index"
+        elif roles[name] == "index" and rows_are_steps:
+            events = [columns[other] for other, role in roles.items() if role in ("label", "marker")]
+            spans_events = any((~changes & (one[1:] != one[:-1])).any() for one in events)
+            roles[name] = "name" if spans_events or "trial" in roles.values() else "trial"
+        elif roles[name] == "index" and len(np.unique(cells.astype(str))) < len(cells):
+            roles[name] = "name"
+    return roles
+
+
+def origin_columns(roles: Roles) -> dict[str, str]:
+    """The columns that say who was recorded, and when. Beside a column of subjects, one named group holds cohorts."""
+    ranked = sorted(roles, key=lambda name: "group" in name.lower())
+    found = {role: [name for name in ranked if roles[name] == role] for role in ("subject", "name", "session")}
     return {role: columns[0] for role, columns in found.items() if columns}

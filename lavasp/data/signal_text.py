@@ -7,7 +7,7 @@ import numpy as np
 
 from lavasp.data.clock import timing
 from lavasp.data.columns import columns_for, given_label_column, signal_columns
-from lavasp.data.continuous import Continuous, Event, runs
+from lavasp.data.continuous import Content, Continuous, Event, runs
 from lavasp.data.dataset import Dataset, stack_if_equal
 from lavasp.data.options import Options
 from lavasp.data.roles import origin_columns, role_of
@@ -18,10 +18,12 @@ from lavasp.network.fields import Array
 _LEAST_STATE_S = 0.5
 
 
-def read_signals(table: Table, options: Options, clock_allowed: bool) -> Continuous | Dataset:
+def read_signals(table: Table, options: Options, clock_allowed: bool) -> list[Content]:
+    """Trials, or else a recording for each person and session."""
+    table = replace(table, rows_are_steps=True)
     label_column = given_label_column(table, options)
     if options.channels and table.has_header and isinstance(options.channels[0], str):
-        candidates = [name for name in table.columns if role_of(name) is None or name in options.channels]
+        candidates = [name for name in table.columns if table.roles[name] is None or name in options.channels]
     else:
         candidates = signal_columns(table, clock_allowed)
     if label_column is None and options.label_column is None and table.has_header:
@@ -35,22 +37,42 @@ def read_signals(table: Table, options: Options, clock_allowed: bool) -> Continu
     rows, channels = options.pick(names, len(candidates), table.path)
     signals = table.numbers([candidates[row] for row in rows])
 
-    origins = {role: table.labels(name) for role, name in origin_columns(table.columns).items()}
-    keys = [*origins.values(), *(table.labels(name) for name in columns_for(table, "trial")[:1])]
-    part_of_row = np.cumsum(np.r_[False, np.any([key[1:] != key[:-1] for key in keys], axis=0)]) if keys else None
-    parts = [(0, signals.shape[1])] if part_of_row is None else runs(part_of_row)
-    rate_hz, gaps = timing(table.first_rows(parts[0][1]), options, clock_allowed)
-    if len(parts) > 1 and not (label_column and role_of(label_column) == "marker"):
-        return _trials(table, signals, parts, label_column, Dataset([], None, None, rate_hz, channels), origins)
-    events = {} if label_column is None else {"markers": _events(table, label_column, rate_hz)}
-    if any(len(set(values)) > 1 for values in origins.values()):
-        raise InputError(f"{table.path} holds more than one subject or session. Save each in a file of its own.")
-    first = {role: values[0] for role, values in origins.items()}
+    origins = {role: table.labels(name) for role, name in origin_columns(table.roles).items()}
+    trial_keys = [table.labels(name) for name in columns_for(table, "trial")[:1]]
+    parts = _stretches([*origins.values(), *trial_keys], len(table))
+    if len(parts) > 1 and _are_trials(table, parts, label_column):
+        rate_hz = timing(table.rows(*parts[0]), options, clock_allowed)[0]
+        return [_trials(table, signals, parts, label_column, Dataset([], None, None, rate_hz, channels), origins)]
     notes = (f"Left out columns of text: {', '.join(remarks)}.",) if remarks else ()
-    events_of = events.get("markers", [])
-    if len(events_of) == 1 and events_of[0].n_steps == signals.shape[1]:  # one label throughout is the file's
-        events, first = {}, {**first, "label": events_of[0].name}
-    return Continuous(table.path, signals, rate_hz, channels, "delimited text", events, gaps, first, notes)
+    stretches = _stretches(list(origins.values()), len(table))
+    recordings: list[Content] = []
+    for first, n_steps in stretches:
+        part = table if len(stretches) == 1 else table.rows(first, n_steps)
+        rate_hz, gaps = timing(part, options, clock_allowed)
+        known = {role: values[first] for role, values in origins.items()}
+        known |= {"recording": f"line {part.line_numbers[0]}"} if len(stretches) > 1 else {}
+        events = {} if label_column is None else {"markers": _events(part, label_column, rate_hz)}
+        if [event.n_steps for event in events.get("markers", ())] == [n_steps] and len(stretches) == 1:
+            known["label"] = events.pop("markers")[0].name  # one label throughout is the file's
+        own = signals[:, first : first + n_steps]
+        recordings.append(Continuous(table.path, own, rate_hz, channels, "delimited text", events, gaps, known, notes))
+    return recordings
+
+
+def _stretches(keys: list[Array], n_rows: int) -> list[tuple[int, int]]:
+    """The runs of rows in which no key changes."""
+    if not keys:
+        return [(0, n_rows)]
+    return runs(np.cumsum(np.r_[False, np.any([key[1:] != key[:-1] for key in keys], axis=0)]))
+
+
+def _are_trials(table: Table, parts: list[tuple[int, int]], label_column: str | None) -> bool:
+    if label_column is None:
+        return True
+    if role_of(label_column) == "marker":
+        return False
+    changes = {first for first, _ in runs(table.distinct(label_column)[1])}
+    return bool(columns_for(table, "trial")) or changes <= {first for first, _ in parts}
 
 
 def _trials(

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
@@ -13,6 +14,7 @@ import pandas as pd
 
 from lavasp.data.dialect import BLANK_OR_COMMENT, find_decimal_mark, find_delimiter, find_header, split_cells
 from lavasp.data.labels import as_labels
+from lavasp.data.roles import Roles, roles_of
 from lavasp.errors import InputError
 from lavasp.files import read_text
 from lavasp.network.fields import Array
@@ -34,6 +36,7 @@ class Table:
     has_header: bool
     preamble: list[str]
     decimal_mark: str
+    rows_are_steps: bool = False
 
     def __len__(self) -> int:
         return len(self.line_numbers)
@@ -42,9 +45,13 @@ class Table:
     def columns(self) -> list[str]:
         return list(self.cells)
 
-    def first_rows(self, count: int) -> "Table":
-        cells = {name: column[:count] for name, column in self.cells.items()}
-        return replace(self, cells=cells, line_numbers=self.line_numbers[:count])
+    @cached_property
+    def roles(self) -> Roles:
+        return roles_of(self.cells, self.rows_are_steps)
+
+    def rows(self, first: int, count: int) -> "Table":
+        cells = {name: column[first : first + count] for name, column in self.cells.items()}
+        return replace(self, cells=cells, line_numbers=self.line_numbers[first : first + count])
 
     def numbers(self, columns: Sequence[str]) -> Array:
         """Finite floats as (columns, rows)."""

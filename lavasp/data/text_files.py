@@ -43,7 +43,7 @@ def read_texts(files: list[Path], facts: list[Facts], options: Options) -> list[
     # A channel that rises evenly in only a few trials is no clock.
     has_clock = all(table.has_header or starts_with_clock(table) for table in tables_read)
     read = {table.path: read_signals(table, options, has_clock) for table in tables_read}
-    return [[read[path]] if path in read else [] for path in files]
+    return [read.get(path, []) for path in files]
 
 
 def _as_tables(tables: list[Table], is_wide: list[bool], facts: list[Facts], options: Options) -> list[list[Content]]:
