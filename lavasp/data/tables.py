@@ -1,26 +1,29 @@
 """Delimited text as columns. pandas parses, and a fault is named by its line."""
 
 import io
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 
-from lavasp.data.dialect import BLANK_OR_COMMENT, find_decimal_mark, find_delimiter, find_header, split_cells
-from lavasp.data.labels import as_labels
+from lavasp.data.labels import as_labels, as_text
 from lavasp.data.roles import Roles, roles_of
+from lavasp.data.text_rows import Rows, find_rows
 from lavasp.errors import InputError
-from lavasp.files import read_text
 from lavasp.network.fields import Array
 
-_SAMPLED_LINES = 200
-_MOST_BATCH_BYTES = 1 << 21
+_PIECE_BYTES = 1 << 21
+_MOST_BATCH_BYTES = 1 << 25
+_MOST_THREADS = 8
 # Also with groups of thousands, so that such a column is refused by line and not left out as text.
 _MEANT_AS_NUMBER = re.compile(r"[-+]?((\d+|\d{1,3}([\s'\u2019]\d{3})+)([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _REPEAT_MARK = " (again)"
@@ -86,7 +89,9 @@ class Table:
     def distinct(self, column: str) -> tuple[list[str], Array]:
         """A column's different cells as text, where a missing one is empty, and each row's index into them."""
         indices, found = pd.factorize(self.cells[column], use_na_sentinel=False)
-        return ["" if pd.isna(cell) else str(cell).strip() for cell in found], indices
+        texts = as_text("" if pd.isna(cell) else str(cell).strip() for cell in found)
+        merged, different = pd.factorize(texts)
+        return different.tolist(), merged[indices]
 
     def labels(self, column: str) -> Array:
         """A column as whole numbers if it can be, else as floats or text."""
@@ -103,17 +108,6 @@ class Table:
         )
 
 
-class _Rows(NamedTuple):
-    """A file's rows of data, all of one width, and what stood above them."""
-
-    path: Path
-    content: bytes
-    line_numbers: Array
-    form: tuple[str, str, int]  # delimiter, decimal mark and width
-    names: list[str]
-    preamble: list[str]
-
-
 def read_table(path: Path) -> Table:
     return read_tables([path])[0]
 
@@ -121,8 +115,8 @@ def read_table(path: Path) -> Table:
 def read_tables(paths: Sequence[Path]) -> list[Table]:
     """Short files of one form are parsed together, since starting pandas costs more than parsing one."""
     tables: list[Table] = []
-    batch: list[_Rows] = []
-    for rows in map(_find_rows, paths):
+    batch: list[Rows] = []
+    for rows in map(find_rows, paths):
         if batch and (rows.form != batch[0].form or (len(batch) + 1) * len(rows.content) > _MOST_BATCH_BYTES):
             tables += _tables_of(batch)
             batch = []
@@ -130,33 +124,7 @@ def read_tables(paths: Sequence[Path]) -> list[Table]:
     return tables + _tables_of(batch)
 
 
-def _find_rows(path: Path) -> _Rows:
-    all_lines = read_text(path).replace("\N{MINUS SIGN}", "-").split("\n")
-    line_numbers = np.flatnonzero([not BLANK_OR_COMMENT.match(line) for line in all_lines]) + 1
-    lines = [all_lines[index].strip(" ") for index in (line_numbers - 1).tolist()]
-    if not lines:
-        raise InputError(f"{path} holds no rows.")
-    delimiter = find_delimiter(lines[:_SAMPLED_LINES])
-    if delimiter == " ":
-        lines = [" ".join(line.split()) for line in lines]
-    first, names = find_header(lines[:_SAMPLED_LINES], delimiter)
-    if first == len(lines):
-        raise InputError(f"{path} holds a header but no rows.")
-    preamble, lines, line_numbers = all_lines[: line_numbers[first] - 1], lines[first:], line_numbers[first:]
-
-    widths = [len(split_cells(line, delimiter)) if '"' in line else line.count(delimiter) + 1 for line in lines]
-    width = int(np.bincount(widths).argmax())
-    if (odd := np.flatnonzero(np.not_equal(widths, width))).size:
-        raise InputError(
-            f"{path}, line {line_numbers[odd[0]]}: {widths[odd[0]]} values, but the other rows have {width}."
-        )
-    if len(names) > width:
-        raise InputError(f"{path}, line {line_numbers[0]}: {width} values, but the header names {len(names)}.")
-    form = delimiter, find_decimal_mark(path, lines[:_SAMPLED_LINES], delimiter), width
-    return _Rows(path, "\n".join(lines).encode(), line_numbers, form, names, preamble)
-
-
-def _tables_of(batch: list[_Rows]) -> list[Table]:
+def _tables_of(batch: list[Rows]) -> list[Table]:
     columns = _parse(batch)
     # Alone, a file's text cannot change the type of another's column, and a fault can be named.
     if len(batch) > 1 and not (columns and all(column.dtype.kind in "iuf" for column in columns)):
@@ -174,24 +142,48 @@ def _tables_of(batch: list[_Rows]) -> list[Table]:
     return tables
 
 
-def _parse(batch: list[_Rows]) -> list[Array]:
+def _parse(batch: list[Rows]) -> list[Array]:
     """The columns of all files, end to end, or none if pandas does not find the rows that were counted."""
-    delimiter, decimal_mark, width = batch[0].form
+    content, parse = b"".join(rows.content for rows in batch), partial(_parse_piece, *batch[0].form)
+    n_bytes = _PIECE_BYTES * (1 + batch[0].form[2] // 64)  # pandas pays for each column of each piece
+    ends = [content.index(b"\n", at) + 1 for at in range(n_bytes, len(content) - n_bytes, n_bytes)]
+    columns: list[Array] = []
     try:
-        frame = pd.read_csv(
-            io.BytesIO(b"\n".join(rows.content for rows in batch)),
-            sep=delimiter,
-            header=None,
-            skipinitialspace=True,
-            decimal=decimal_mark,
-            keep_default_na=False,  # "None" and "NA" are fine labels
-            na_values=["", "nan", "NaN", "#N/A"],
-            low_memory=False,
-        )
+        if ends:
+            cuts = pairwise(sorted({0, *ends, len(content)}))
+            with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+                columns = _joined(list(pool.map(lambda cut: parse(content[slice(*cut)]), cuts)))
+        columns = columns or parse(content)
     except (ValueError, OverflowError):
         return []
-    is_whole = frame.shape == (sum(len(rows.line_numbers) for rows in batch), width)
-    return [column.to_numpy() for _, column in frame.items()] if is_whole else []
+    return columns if len(columns[0]) == sum(len(rows.line_numbers) for rows in batch) else []
+
+
+def _parse_piece(delimiter: str, decimal_mark: str, width: int, content: bytes) -> list[Array]:
+    frame = pd.read_csv(
+        io.BytesIO(content),
+        sep=delimiter,
+        header=None,
+        skipinitialspace=True,
+        decimal=decimal_mark,
+        keep_default_na=False,  # "None" and "NA" are fine labels
+        na_values=["", "nan", "NaN", "#N/A"],
+        low_memory=False,
+    )
+    if frame.shape[1] != width:
+        raise ValueError("pandas finds another width.")
+    return [column.to_numpy() for _, column in frame.items()]
+
+
+def _joined(pieces: list[list[Array]]) -> list[Array]:
+    """No columns if a column's type depends on the piece, as where 007 is a number in one and text in another."""
+    columns = list(zip(*pieces, strict=True))
+    for parts in columns:
+        kinds = {part.dtype.kind for part in parts}
+        are_words = all(pd.api.types.infer_dtype(part) == "string" or pd.isna(part).all() for part in parts)
+        if not (kinds <= {"i", "f"} or kinds == {"b"} or are_words):
+            return []
+    return [np.concatenate(parts) for parts in columns]
 
 
 def _column_names(names: list[str], width: int) -> list[str]:

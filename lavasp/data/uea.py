@@ -1,5 +1,6 @@
 """The .ts format of the UEA and UCR archives: a trial on each line, channels between colons, the label last."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -49,14 +50,14 @@ def _is_declared(label: str, declared: list[str]) -> bool:
 
 
 def _trial(fields: list[str], place: str) -> Array:
-    channels = []
-    for number, text in enumerate(fields, 1):
-        try:
-            channels.append(np.array(text.replace("?", "nan").split(","), float))
-        except ValueError as error:
-            raise InputError(f"{place}, channel {number}: {error}.") from None
-        if not np.isfinite(channels[-1]).all():
-            raise InputError(f"{place}, channel {number}: a missing value in place of a number.")
-    if len({len(channel) for channel in channels}) != 1:
+    if len({field.count(",") for field in fields}) != 1 or not all(map(str.strip, fields)):
         raise InputError(f"{place}: a trial needs one or more channels, all of one length.")
-    return np.array(channels)
+    try:
+        values = np.loadtxt([field.replace("?", "nan") for field in fields], delimiter=",", comments=None, ndmin=2)
+    except ValueError as error:
+        # NumPy's rows are channels, and count from 0.
+        fault = re.sub(r"at row (\d+), column", lambda row: f"in channel {int(row[1]) + 1}, step", str(error))
+        raise InputError(f"{place}: {fault}") from None
+    if not (is_whole := np.isfinite(values).all(axis=1)).all():
+        raise InputError(f"{place}, channel {is_whole.argmin() + 1}: a missing value in place of a number.")
+    return values
