@@ -88,10 +88,12 @@ def cut(recording: Continuous, options: Options) -> Dataset:
     parents, pieces = _windows(spans, options, rate_hz, len(recording.signals))
 
     lasts = np.array([event.n_steps for event in events], np.int64)[parents]
+    # Annotations often give an instant a nominal duration. A label column's runs are real, however short.
+    longest_instant = 0 if options.events == "markers" else rate_hz / 2
     reasons = {
         "beyond an end of the recording": (pieces[:, 0] < 0) | (pieces[:, 1] > recording.n_steps),
         "with an event less than 3/4 as long as the trial": by_events
-        & (lasts > rate_hz / 2)
+        & (lasts > longest_instant)
         & (lasts < 0.75 * np.median(lasts if len(lasts) else 0))
         & (lasts < 0.75 * (options.stop_s or 0) * rate_hz),
     }

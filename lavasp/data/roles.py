@@ -53,6 +53,6 @@ def roles_of(columns: Mapping[str, Array], rows_are_steps: bool = False) -> Role
 
 def origin_columns(roles: Roles) -> dict[str, str]:
     """The columns that say who was recorded, and when. Beside a column of subjects, one named group holds cohorts."""
-    ranked = sorted(roles, key=lambda name: "group" in name.lower())
+    ranked = sorted(filter(roles.get, roles), key=lambda name: "group" in name.lower())
     found = {role: [name for name in ranked if roles[name] == role] for role in ("subject", "name", "session")}
     return {role: columns[0] for role, columns in found.items() if columns}

@@ -40,6 +40,8 @@ def read_signals(table: Table, options: Options, clock_allowed: bool) -> list[Co
     origins = {role: table.labels(name) for role, name in origin_columns(table.roles).items()}
     trial_keys = [table.labels(name) for name in columns_for(table, "trial")[:1]]
     parts = _stretches([*origins.values(), *trial_keys], len(table))
+    if len(parts) > 1 and (lone := [first for first, n_steps in parts if n_steps < 2]):
+        raise InputError(f"{table.path}, line {table.line_numbers[lone[0]]}: a trial, subject or session of one row.")
     if len(parts) > 1 and _are_trials(table, parts, label_column):
         rate_hz = timing(table.rows(*parts[0]), options, clock_allowed)[0]
         return [_trials(table, signals, parts, label_column, Dataset([], None, None, rate_hz, channels), origins)]
