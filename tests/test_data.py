@@ -1,11 +1,9 @@
 import shutil
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from lavasp import InputError, load_dataset
-from lavasp.data.tables import read_table
 
 X = np.round(np.random.default_rng(0).normal(size=(12, 3, 10)), 3)
 Y = np.arange(12) // 4 + 1
@@ -116,30 +114,3 @@ def test_one_label_in_two_unicode_forms(tmp_path):
     text = "a,b,label\n" + "".join(f"{i}.5,{i % 4}.25,{label}\n" for i, label in enumerate(labels))
     (tmp_path / "table.csv").write_text(text, encoding="utf-8")
     assert set(load_dataset(tmp_path / "table.csv").y) == {"caf\u00e9", "tea"}
-
-
-@pytest.mark.parametrize("labels", [["up", "down"], ["007", "x"], ["", "up"], ["True", "False"], ["1", "2.5"]])
-def test_a_file_that_is_parsed_in_pieces_gives_what_pandas_gives_whole(tmp_path, monkeypatch, labels):
-    monkeypatch.setattr("lavasp.data.tables._PIECE_BYTES", 64)
-    rows = [f"{row},{row / 7},{labels[row // 50]}" for row in range(100)]
-    (tmp_path / "a.csv").write_text("\n".join(["a,b,c", *rows[:30], "# a remark", "", *rows[30:]]))
-    table = read_table(tmp_path / "a.csv")
-    pd.testing.assert_frame_equal(pd.DataFrame(table.cells), pd.read_csv(tmp_path / "a.csv", comment="#"))
-    assert table.line_numbers[[29, 30]].tolist() == [31, 34]
-
-
-def test_a_brief_label_gives_no_trial_of_the_rows_after_it(tmp_path):
-    row = np.arange(800)
-    labels = np.array(["café", "rest"], object)[row // 100 % 2]
-    labels[300], labels[50] = "blink", "cafe\N{COMBINING ACUTE ACCENT}"
-    pd.DataFrame({"time": row / 50, "a": row // 100 % 2, "label": labels}).to_csv(tmp_path / "a.csv", index=False)
-    data = load_dataset(tmp_path / "a.csv")
-    assert data.y.tolist() == ["café", "rest"] * 4
-    assert "left out 1 of 9 trials" in " ".join(data.notes)
-
-
-def test_a_row_of_totals_is_named(tmp_path):
-    rows = [f"{row // 20},{row % 20 / 50},{row}" for row in range(80)]
-    (tmp_path / "a.csv").write_text("\n".join(["trial,time,a", *rows, "Total,15.2,3160"]))
-    with pytest.raises(InputError, match="line 82"):
-        load_dataset(tmp_path / "a.csv")

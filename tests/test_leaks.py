@@ -116,17 +116,35 @@ def test_an_id_that_repeats_in_a_table_or_a_manifest_gives_groups(tmp_path):
     assert not people_on_both_sides(load_dataset(tmp_path / "study"))
 
 
-def test_an_id_for_each_trial_parts_trials_of_one_class(tmp_path):
-    row = np.arange(400)
-    columns = {"id": row // 50, "time": row % 50 / 50, "a": row, "label": row // 200}
-    np.testing.assert_array_equal(load_dataset(write_rows(tmp_path / "a.csv", columns)).X.ravel(), row)
+@pytest.mark.parametrize("in_files", [True, False])
+def test_an_id_that_recurs_across_sessions_keeps_people_apart_or_is_asked_about(tmp_path, in_files):
+    def write(n_steps):
+        row = np.arange(12 * n_steps)
+        person = row // n_steps % 6
+        columns = {"id": person, "time": row % n_steps / 10, "a": person, "b": np.sin(row), "label": person % 2}
+        frame = pd.DataFrame(columns | {"session": row // (6 * n_steps)})
+        for number, part in frame.groupby("session") if in_files else [(0, frame)]:
+            part.drop(columns=["session"] * in_files).to_csv(tmp_path / f"session{number}.csv", index=False)
+
+    write(200)
+    data = load_dataset(tmp_path)
+    assert data.X.shape == (120, 2, 20)
+    assert not people_on_both_sides(data)
+    write(20)
+    with pytest.raises(InputError, match="people or trials"):
+        load_dataset(tmp_path)
+    assert load_dataset(tmp_path, group_by="name").groups.tolist() == [*range(6)] * 2
+    assert load_dataset(tmp_path, group_by="session").grouped_by == "session"
 
 
-@pytest.mark.parametrize(("is_timed", "unit"), [(True, 1), (True, 0.1), (False, 0.1)])
-def test_a_sensor_named_like_a_person_is_a_channel(tmp_path, is_timed, unit):
+@pytest.mark.parametrize("layout", [{}, {"trial": np.arange(400) // 20, "time": np.arange(400) % 20 / 50}])
+def test_a_split_column_gives_the_official_split(tmp_path, layout):
     row = np.arange(400)
-    columns = {"PID": row * 7 % 90 * unit, "CO": np.sin(row)} | ({"time": row / 50} if is_timed else {})
-    assert load_dataset(write_rows(tmp_path / "a.csv", columns)).channels == ("PID", "CO")
+    sides = np.array(["train", "val", "Test", "train"])[row // 100]
+    columns = layout | {"a": np.sin(row), "b": row + 0.5, "split": sides, "kind": np.array(["x", "y"])[row // 20 % 2]}
+    data = load_dataset(write_rows(tmp_path / "a.csv", columns))
+    np.testing.assert_array_equal(split(data, Config())[1].X[:, 1].ravel(), row[200:300] + 0.5)
+    assert set(data.y) == {"x", "y"}
 
 
 def test_a_pattern_needs_no_quotes_on_the_command_line(tmp_path):

@@ -25,7 +25,8 @@ def evaluate(model: Path, data: str, as_json: bool) -> None:
 @click.command()
 @model_argument
 @click.argument("data")
-def predict(model: Path, data: str) -> None:
+@click.option("--origins", is_flag=True, help="Add each trial's file, subject, id, session and number, where known.")
+def predict(model: Path, data: str, origins: bool) -> None:
     """Print each trial's label, or each row's components, as CSV."""
     from lavasp.workflow.applying import predict
 
@@ -38,6 +39,9 @@ def predict(model: Path, data: str) -> None:
         columns = {"label": outputs}
     if "start_s" in dataset.origins:  # cut from a recording, so a row's number does not say where it is
         columns |= {"file": dataset.origins["file"], "start_s": dataset.origins["start_s"].round(6)}
+    if origins:
+        shown = {"file": "file", "subject": "subject", "name": "id", "session": "session", "trial": "trial"}
+        columns |= {heading: dataset.origins[key] for key, heading in shown.items() if key in dataset.origins}
     printing.write_rows([list(columns), *zip(*(values.tolist() for values in columns.values()), strict=True)])
 
 

@@ -10,7 +10,7 @@ from lavasp.data import deap
 from lavasp.data.continuous import Content, Continuous, known_rate
 from lavasp.data.cutting import cut, cut_again, settle_cutting
 from lavasp.data.dataset import Dataset, join
-from lavasp.data.grouping import grouped, with_shared_names
+from lavasp.data.grouping import grouped, with_ids_settled, with_shared_names
 from lavasp.data.labels import as_labels
 from lavasp.data.naming import Facts
 from lavasp.data.options import Options
@@ -36,7 +36,7 @@ def assemble(
         if isinstance(content, Continuous):
             part = cut(content, options)
             if len(part) == 0:
-                notes += [*part.notes, f"{known['file']} gives no trials."]
+                notes += [*part.notes, f"{known['file']}{content.place} gives no trials."]
                 continue
         elif content.is_table:
             part = content
@@ -60,8 +60,11 @@ def assemble(
         data = replace(data, X=_marked(data.X, applied))
     if options.task and not data.description.startswith("DEAP") and not repeat:
         raise InputError("data.task is for DEAP's files, and these are not in its layout.")
-    if options.group_by is None and not any("session" in content.origins for _, content, _ in items):
-        data = with_shared_names(data, {known["file"]: known.get("name_parts", ()) for *_, known in items})
+    named = data
+    if options.group_by in (None, "name") and not any("session" in content.origins for _, content, _ in items):
+        named = with_shared_names(data, {known["file"]: known.get("name_parts", ()) for *_, known in items})
+    is_settled = named is not data or options.group_by or repeat or options.events != "none"
+    data = named if is_settled else with_ids_settled(data, recordings)
     options = options.changed(layout="table" if data.is_table else "signals")
     reading = options.model_dump(exclude_defaults=True, exclude={"group_by"})
     return grouped(replace(data, reading=reading).noting(*notes), options.group_by)

@@ -35,6 +35,12 @@ class Continuous:
     origins: Mapping[str, object] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     first_step: int = 0  # what MNE's events call the first sample
+    steps_before: int = 0  # in a file of several recordings
+    place: str = ""  # which of those it is, for messages
+
+    @property
+    def name(self) -> str:
+        return self.path.name + self.place
 
     @property
     def n_steps(self) -> int:

@@ -103,14 +103,15 @@ def cut(recording: Continuous, options: Options) -> Dataset:
     keep, notes = np.ones(len(pieces), bool), []
     for reason, applies in reasons.items():
         if count := np.count_nonzero(applies & keep):
-            notes.append(f"{recording.path.name}: left out {count} of {len(pieces)} trials, {reason}.")
+            notes.append(f"{recording.name}: left out {count} of {len(pieces)} trials, {reason}.")
         keep &= ~applies
     if too_short := len(events) - len(set(parents.tolist())):
-        notes.append(f"{recording.path.name}: left out {too_short} stretches shorter than a window.")
+        notes.append(f"{recording.name}: left out {too_short} stretches shorter than a window.")
     parents, pieces = parents[keep], pieces[keep]
 
     X = stack_if_equal([recording.signals[:, first:end] for first, end in pieces])
     data = whole.with_trials(X, np.zeros(len(pieces), int)).noting(*notes)
+    pieces, spans = pieces + recording.steps_before, spans + recording.steps_before
     data = data.with_origins(start_s=pieces[:, 0] / rate_hz, stop_s=pieces[:, 1] / rate_hz)
     if by_events:
         data = replace(data, y=np.array([event.name for event in events], str)[parents])

@@ -19,9 +19,9 @@ class Dataset:
     """`X` is (trials, channels, steps), a list of (channels, steps) arrays of unequal length, or (rows, columns).
 
     `y`, `groups`, `sfreq` (in Hz) and `channels` are None where the files do not give them.
-    `origins` says for each trial what is known of: file, subject, name (a part that files' names share), session,
-    recording, is_test (an official split), start_s and stop_s in its recording, and for a window of a longer trial
-    that trial's trial_start_s and trial_stop_s.
+    `origins` says for each trial what is known of: file, subject, name (an id, or a part that files' names share),
+    session, recording, trial (its number), is_test (an official split), start_s and stop_s in its file, and for a
+    window of a longer trial that trial's trial_start_s and trial_stop_s.
     `notes` lists what was assumed or left out, and `reading` the options that repeat the reading.
     """
 

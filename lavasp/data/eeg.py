@@ -11,7 +11,7 @@ import numpy as np
 from lavasp.data.continuous import Continuous, Event, runs
 from lavasp.data.dataset import Dataset
 from lavasp.data.options import Options
-from lavasp.data.roles import origin_columns, roles_of
+from lavasp.data.roles import origins_in, roles_of
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
 
@@ -121,7 +121,7 @@ def _from_epochs(epochs: Any, path: Path, options: Options) -> Dataset:
     data = Dataset(epochs.get_data(rows), y, None, options.rate_hz(rate_hz, path), names, "MNE epochs", notes=notes)
     if (metadata := epochs.metadata) is not None:
         cells = {str(name): np.array(metadata[name], str) for name in metadata}
-        data = data.with_origins(**{role: cells[name] for role, name in origin_columns(roles_of(cells)).items()})
+        data = data.with_origins(**origins_in(roles_of(cells), cells.__getitem__))
     # Events count samples of the recording, which decimating the epochs does not change.
     starts_s = epochs.events[:, 0] / getattr(epochs, "_raw_sfreq", rate_hz)
     if len(starts_s) > 1 and np.median(np.diff(epochs.events[:, 0])) <= 1:  # numbered in turn, not timed

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from lavasp.data.continuous import Continuous
+from lavasp.data.cutting import LONGEST_WHOLE_TRIAL_S
 from lavasp.data.dataset import Dataset
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
@@ -46,6 +48,22 @@ def with_shared_names(data: Dataset, parts_of: Mapping[str, Sequence[str]]) -> D
                 "them together. data.pattern or data.group_by changes that."
             )
     return data
+
+
+def with_ids_settled(data: Dataset, recordings: Sequence[Continuous]) -> Dataset:
+    """An `id` column that marks out short stretches may number people or trials. Often one split is right for both."""
+    are_short = all(one.n_steps <= LONGEST_WHOLE_TRIAL_S * (one.sfreq_hz or np.inf) for one in recordings)
+    ids = [one.origins.get("name") for one in recordings]
+    places = [(one.path, one.origins.get("session")) for one in recordings]
+    if "subject" in data.origins or not are_short or None in ids or min(len(set(ids)), len(set(places))) < 2:
+        return data
+    if len(set(zip(ids, places, strict=True))) > len(set(ids)):
+        raise InputError(
+            "The column id repeats across sessions or files, so it may number people or trials. To keep each id on "
+            "one side of a split, set data.group_by: name. If it numbers trials, set data.group_by: "
+            f"{'session' if 'session' in data.origins else 'recording'}."
+        )
+    return replace(data, origins={level: values for level, values in data.origins.items() if level != "name"})
 
 
 def _candidates(data: Dataset, levels: tuple[str, ...]) -> Iterator[tuple[str, Array]]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lavasp.data.folders import TEXT_SUFFIXES
 from lavasp.data.naming import Facts, side_of
-from lavasp.data.roles import origin_columns
+from lavasp.data.roles import SIDE_COLUMNS, origin_columns
 from lavasp.errors import InputError
 from lavasp.files import read_text
 
@@ -62,7 +62,7 @@ def read_manifest(path: Path, files: list[Path]) -> Listing:
     columns = origin_columns(table.roles)
     if labels := columns_for(table, "label"):
         columns["label"] = labels[0]
-    if sides := [name for name in table.columns if name.lower() in ("split", "set", "subset")]:
+    if sides := [name for name in table.columns if name.lower() in SIDE_COLUMNS]:
         columns["is_test"] = sides[0]
     others = [name for name in table.columns if name not in (file_column, *columns.values())]
     if "label" not in columns and len(others) == 1:

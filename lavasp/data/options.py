@@ -30,7 +30,7 @@ class Options(Section):
     step_s: float | None = Field(default=None, gt=0, le=1e6)
     band_hz: tuple[PositiveFloat | None, PositiveFloat | None] | None = None
     resample_hz: PositiveFloat | None = None
-    group_by: Literal["subject", "session", "recording", "block"] | None = None
+    group_by: Literal["subject", "name", "session", "recording", "block"] | None = None
 
     @pydantic.model_validator(mode="after")
     def _check(self) -> "Options":

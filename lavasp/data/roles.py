@@ -1,7 +1,7 @@
 """Columns that are no signal, told by their names and, where a name is open, by their values."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 import numpy as np
@@ -10,6 +10,9 @@ from lavasp.network.fields import Array
 
 Roles = Mapping[str, str | None]
 
+SIDE_COLUMNS = ("split", "set", "subset")
+_SIDE = re.compile(r"\s*((train|test)(ing)?|val(id(ation)?)?)\s*", re.IGNORECASE)
+_ORIGINS = ("subject", "name", "session", "is_test")
 _ROLES = {
     # "T 7" or "t_3" could be an electrode.
     "time": r"(?!t \d)(original|unix|lsl|host|device|system)? ?"
@@ -33,26 +36,33 @@ def role_of(name: str) -> str | None:
 
 
 def roles_of(columns: Mapping[str, Array], rows_are_steps: bool = False) -> Roles:
-    """An `id` may count rows, trials or people, and `pid` or `sub` may name a person or a sensor."""
-    roles = {name: role_of(name) for name in columns}
-    for name, cells in columns.items():
-        if name.lower() not in ("id", "pid", "sub") or (cells != cells).any():  # only a missing cell is not itself
-            continue
-        changes = cells[1:] != cells[:-1]
-        has_fractions = cells.dtype.kind == "f" and (cells % 1 > 0).any()
-        if has_fractions or (rows_are_steps and 2 * changes.sum() > len(cells)):
-            roles[name] = None if roles[name] == "subject" else "index"
-        elif roles[name] == "index" and rows_are_steps:
-            events = [columns[other] for other, role in roles.items() if role in ("label", "marker")]
-            spans_events = any((~changes & (one[1:] != one[:-1])).any() for one in events)
-            roles[name] = "name" if spans_events or "trial" in roles.values() else "trial"
-        elif roles[name] == "index" and len(np.unique(cells.astype(str))) < len(cells):
-            roles[name] = "name"
-    return roles
+    return {name: _by_values(name, cells, rows_are_steps) for name, cells in columns.items()}
+
+
+def _by_values(name: str, cells: Array, rows_are_steps: bool) -> str | None:
+    """An `id` may count rows or tell people apart, and `pid` or `sub` may name a person or a sensor."""
+    role = role_of(name)
+    if name.lower() in SIDE_COLUMNS and all(_SIDE.fullmatch(str(cell)) for cell in set(cells.tolist())):
+        return "is_test"
+    if name.lower() not in ("id", "pid", "sub") or (cells != cells).any():  # only a missing cell is not itself
+        return role
+    has_fractions = cells.dtype.kind == "f" and (cells % 1 > 0).any()
+    if has_fractions or (rows_are_steps and 2 * np.count_nonzero(cells[1:] != cells[:-1]) > len(cells)):
+        return None if role == "subject" else role
+    return "name" if role == "index" and len(set(cells.tolist())) < len(cells) else role
 
 
 def origin_columns(roles: Roles) -> dict[str, str]:
-    """The columns that say who was recorded, and when. Beside a column of subjects, one named group holds cohorts."""
+    """The columns that say where a row comes from. Beside a column of subjects, one named group holds their cohorts."""
     ranked = sorted(filter(roles.get, roles), key=lambda name: "group" in name.lower())
-    found = {role: [name for name in ranked if roles[name] == role] for role in ("subject", "name", "session")}
+    found = {role: [name for name in ranked if roles[name] == role] for role in _ORIGINS}
     return {role: columns[0] for role, columns in found.items() if columns}
+
+
+def origins_in(roles: Roles, values_of: Callable[[str], Array]) -> dict[str, Array]:
+    """Those columns as a `Dataset` holds them. Validation rows are on the training side."""
+    origins = {role: values_of(name) for role, name in origin_columns(roles).items()}
+    if "is_test" in origins:
+        sides, indices = np.unique(origins["is_test"], return_inverse=True)
+        origins["is_test"] = np.array(["test" in side.lower() for side in sides])[indices]
+    return origins

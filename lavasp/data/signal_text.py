@@ -10,12 +10,14 @@ from lavasp.data.columns import columns_for, given_label_column, signal_columns
 from lavasp.data.continuous import Content, Continuous, Event, runs
 from lavasp.data.dataset import Dataset, stack_if_equal
 from lavasp.data.options import Options
-from lavasp.data.roles import origin_columns, role_of
+from lavasp.data.roles import origins_in, role_of
 from lavasp.data.tables import Table
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
 
 _LEAST_STATE_S = 0.5
+# A short stretch's timestamps give its rate only roughly.
+_RATE_TOLERANCE = 0.2
 
 
 def read_signals(table: Table, options: Options, clock_allowed: bool) -> list[Content]:
@@ -37,44 +39,70 @@ def read_signals(table: Table, options: Options, clock_allowed: bool) -> list[Co
     rows, channels = options.pick(names, len(candidates), table.path)
     signals = table.numbers([candidates[row] for row in rows])
 
-    origins = {role: table.labels(name) for role, name in origin_columns(table.roles).items()}
-    trial_keys = [table.labels(name) for name in columns_for(table, "trial")[:1]]
-    parts = _stretches([*origins.values(), *trial_keys], len(table))
-    if len(parts) > 1 and (lone := [first for first, n_steps in parts if n_steps < 2]):
-        raise InputError(f"{table.path}, line {table.line_numbers[lone[0]]}: a trial, subject or session of one row.")
-    if len(parts) > 1 and _are_trials(table, parts, label_column):
-        rate_hz = timing(table.rows(*parts[0]), options, clock_allowed)[0]
-        return [_trials(table, signals, parts, label_column, Dataset([], None, None, rate_hz, channels), origins)]
     notes = (f"Left out columns of text: {', '.join(remarks)}.",) if remarks else ()
-    stretches = _stretches(list(origins.values()), len(table))
-    recordings: list[Content] = []
-    for first, n_steps in stretches:
-        part = table if len(stretches) == 1 else table.rows(first, n_steps)
-        rate_hz, gaps = timing(part, options, clock_allowed)
-        known = {role: values[first] for role, values in origins.items()}
-        known |= {"recording": f"line {part.line_numbers[0]}"} if len(stretches) > 1 else {}
-        events = {} if label_column is None else {"markers": _events(part, label_column, rate_hz)}
-        if [event.n_steps for event in events.get("markers", ())] == [n_steps] and len(stretches) == 1:
-            known["label"] = events.pop("markers")[0].name  # one label throughout is the file's
-        own = signals[:, first : first + n_steps]
-        recordings.append(Continuous(table.path, own, rate_hz, channels, "delimited text", events, gaps, known, notes))
-    return recordings
+    origins = origins_in(table.roles, table.labels)
+    is_marked = label_column is not None and role_of(label_column) == "marker"
+    numbers = [table.labels(name) for name in columns_for(table, "trial")[:1] if not is_marked]
+    stretches = _stretches(table, list(origins.values()))
+    if numbers and len(trials := _stretches(table, [*origins.values(), *numbers])) > 1:
+        lengths = dict(trials)
+        rate_hz = _timing(table, [(first, lengths[first]) for first, _ in stretches], options, clock_allowed)[0]
+        empty = Dataset([], None, None, rate_hz, channels, notes=notes)
+        return [_trials(table, signals, trials, label_column, empty, origins | {"trial": numbers[0]})]
+    rate_hz, gaps = _timing(table, stretches, options, clock_allowed)
+    whole = Continuous(table.path, signals, rate_hz, channels, "delimited text", notes=notes)
+    return _recordings(table, whole, stretches, gaps, label_column, origins)
 
 
-def _stretches(keys: list[Array], n_rows: int) -> list[tuple[int, int]]:
-    """The runs of rows in which no key changes."""
+def _timing(
+    table: Table, parts: list[tuple[int, int]], options: Options, clock_allowed: bool
+) -> tuple[float | None, list[list[Event]]]:
+    """The file's one rate, and each part's gaps."""
+    rates_hz, gaps = zip(*(timing(table.rows(*part), options, clock_allowed) for part in parts), strict=True)
+    rate_hz = rates_hz[np.argmax([n_steps for _, n_steps in parts])]
+    for (first, _), own_hz in zip(parts, rates_hz, strict=True):
+        if rate_hz and own_hz and abs(own_hz / rate_hz - 1) > _RATE_TOLERANCE:
+            raise InputError(
+                f"{table.path}, line {table.line_numbers[first]}: the rate is {own_hz:g} Hz from here, but "
+                f"{rate_hz:g} Hz elsewhere. Save each rate in a file of its own, and set data.resample_hz."
+            )
+    return rate_hz, list(gaps)
+
+
+def _recordings(
+    table: Table,
+    whole: Continuous,
+    parts: list[tuple[int, int]],
+    gaps: list[list[Event]],
+    label_column: str | None,
+    origins: dict[str, Array],
+) -> list[Content]:
+    """Each part is read as if it were a file of its own."""
+    events = [_events(table.rows(*part), label_column, whole.sfreq_hz) if label_column else [] for part in parts]
+    have_one_label = [[event.n_steps for event in own] for own in events] == [[n_steps] for _, n_steps in parts]
+    return [
+        replace(
+            whole,
+            signals=whole.signals[:, first : first + n_steps],
+            events={"markers": own} if label_column and not have_one_label else {},
+            bad=bad,
+            origins={role: values[first] for role, values in origins.items()}
+            | ({"label": own[0].name} if have_one_label else {}),
+            steps_before=first,
+            place=f" from line {table.line_numbers[first]}" if len(parts) > 1 else "",
+        )
+        for (first, n_steps), own, bad in zip(parts, events, gaps, strict=True)
+    ]
+
+
+def _stretches(table: Table, keys: list[Array]) -> list[tuple[int, int]]:
+    """The first row and the length of each run in which no key changes."""
     if not keys:
-        return [(0, n_rows)]
-    return runs(np.cumsum(np.r_[False, np.any([key[1:] != key[:-1] for key in keys], axis=0)]))
-
-
-def _are_trials(table: Table, parts: list[tuple[int, int]], label_column: str | None) -> bool:
-    if label_column is None:
-        return True
-    if role_of(label_column) == "marker":
-        return False
-    changes = {first for first, _ in runs(table.distinct(label_column)[1])}
-    return bool(columns_for(table, "trial")) or changes <= {first for first, _ in parts}
+        return [(0, len(table))]
+    found = runs(np.cumsum(np.r_[False, np.any([key[1:] != key[:-1] for key in keys], axis=0)]))
+    if lone := [first for first, n_steps in found if n_steps < 2]:
+        raise InputError(f"{table.path}, line {table.line_numbers[lone[0]]}: a trial, subject or session of one row.")
+    return found
 
 
 def _trials(

@@ -53,6 +53,8 @@ class Table:
         return roles_of(self.cells, self.rows_are_steps)
 
     def rows(self, first: int, count: int) -> "Table":
+        if count == len(self):
+            return self
         cells = {name: column[first : first + count] for name, column in self.cells.items()}
         return replace(self, cells=cells, line_numbers=self.line_numbers[first : first + count])
 
