@@ -108,6 +108,7 @@ def test_an_id_that_repeats_in_a_table_or_a_manifest_gives_groups(tmp_path):
     rng = np.random.default_rng(0)
     columns = {"id": rng.integers(0, 9, 60), "a": rng.random(60), "b": rng.random(60)}
     np.testing.assert_array_equal(load_dataset(write_rows(tmp_path / "a.csv", columns)).groups, columns["id"])
+    assert load_dataset(tmp_path / "a.csv", label_column="id").groups is None
     assert load_dataset(write_rows(tmp_path / "a.csv", columns | {"id": range(60)})).groups is None
     write_study(tmp_path / "study", "{number}{label}{n}.csv", False)
     names = sorted(path.name for path in (tmp_path / "study").iterdir())

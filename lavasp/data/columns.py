@@ -5,8 +5,10 @@ import re
 import numpy as np
 
 from lavasp.data.options import Options
+from lavasp.data.roles import origins_in
 from lavasp.data.tables import Table
 from lavasp.errors import InputError, unknown_name
+from lavasp.network.fields import Array
 
 # Headsets put these before their electrodes' names, and other words before motion, quality and band power.
 _ELECTRODE_PREFIX = re.compile(r"eeg\.|exg channel ", re.IGNORECASE)
@@ -27,6 +29,12 @@ def given_label_column(table: Table, options: Options) -> str | None:
     if given and abs(given) > len(columns):
         raise InputError(f"{table.path} has {len(columns)} columns, so column {given} cannot hold its labels.")
     return columns[given - (given > 0)] if given else None
+
+
+def origins_of(table: Table, label_column: str | None) -> dict[str, Array]:
+    """An `id` column that was chosen as the labels makes no groups."""
+    roles = {name: role for name, role in table.roles.items() if (name, role) != (label_column, "name")}
+    return origins_in(roles, table.labels)
 
 
 def signal_columns(table: Table, clock_allowed: bool = True) -> list[str]:

@@ -4,11 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from lavasp.data.columns import columns_for, given_label_column, signal_columns
+from lavasp.data.columns import columns_for, given_label_column, origins_of, signal_columns
 from lavasp.data.dataset import Dataset
 from lavasp.data.labels import as_labels
 from lavasp.data.options import Options
-from lavasp.data.roles import origins_in
 from lavasp.data.tables import Table, read_table
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
@@ -33,7 +32,7 @@ def read_rows(table: Table, options: Options, label_column: str | None) -> Datas
         data = data.noting(f"Column {label_column} holds labels and is no feature. data.label_column changes that.")
     if not options.channels and (others := [name for name in table.columns if name not in (*columns, label_column)]):
         data = data.noting(f"Left out columns of text, time or ids: {', '.join(others)}.")
-    return data.with_origins(**origins_in(table.roles, table.labels))
+    return data.with_origins(**origins_of(table, label_column))
 
 
 def find_label_column(table: Table, options: Options) -> str | None:

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from lavasp.data.clock import timing
-from lavasp.data.columns import columns_for, given_label_column, signal_columns
+from lavasp.data.columns import columns_for, given_label_column, origins_of, signal_columns
 from lavasp.data.continuous import Content, Continuous, Event, runs
 from lavasp.data.dataset import Dataset, stack_if_equal
 from lavasp.data.options import Options
-from lavasp.data.roles import origins_in, role_of
+from lavasp.data.roles import role_of
 from lavasp.data.tables import Table
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
@@ -40,7 +40,7 @@ def read_signals(table: Table, options: Options, clock_allowed: bool) -> list[Co
     signals = table.numbers([candidates[row] for row in rows])
 
     notes = (f"Left out columns of text: {', '.join(remarks)}.",) if remarks else ()
-    origins = origins_in(table.roles, table.labels)
+    origins = origins_of(table, label_column)
     is_marked = label_column is not None and role_of(label_column) == "marker"
     numbers = [table.labels(name) for name in columns_for(table, "trial")[:1] if not is_marked]
     stretches = _stretches(table, list(origins.values()))
