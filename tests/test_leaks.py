@@ -138,6 +138,29 @@ def test_an_id_that_recurs_across_sessions_keeps_people_apart_or_is_asked_about(
     assert load_dataset(tmp_path, group_by="session").grouped_by == "session"
 
 
+def write_numbered_trials(path, person, n_steps, first_id):
+    row = np.arange(8 * n_steps)
+    columns = {"id": first_id + row // n_steps, "time": row / 10, "a": [person] * len(row), "b": np.sin(row + person)}
+    write_rows(path, columns | {"label": row // n_steps % 2})
+
+
+@pytest.mark.parametrize("n_steps", [20, 200])
+def test_ids_that_number_trials_do_not_outrank_each_persons_file(tmp_path, n_steps):
+    for number, person in enumerate(PEOPLE):
+        write_numbered_trials(tmp_path / "onward" / f"{person}.csv", number, n_steps, 8 * number)
+        write_numbered_trials(tmp_path / "anew" / f"{person}.csv", number, n_steps, 0)
+    assert not people_on_both_sides(load_dataset(tmp_path / "onward"))
+    with pytest.raises(InputError, match="people or trials"):
+        load_dataset(tmp_path / "anew")
+    assert not people_on_both_sides(load_dataset(tmp_path / "anew", group_by="recording"))
+
+
+def test_ids_that_start_anew_on_the_official_test_side_raise_no_question(tmp_path):
+    for number, side in enumerate(["train", "test"]):
+        write_numbered_trials(tmp_path / f"{side}.csv", number, 20, 0)
+    assert split(load_dataset(tmp_path), Config())[1].X[:, 0, 0].tolist() == [1] * 8
+
+
 @pytest.mark.parametrize("layout", [{}, {"trial": np.arange(400) // 20, "time": np.arange(400) % 20 / 50}])
 def test_a_split_column_gives_the_official_split(tmp_path, layout):
     row = np.arange(400)

@@ -63,8 +63,8 @@ def assemble(
     named = data
     if options.group_by in (None, "name") and not any("session" in content.origins for _, content, _ in items):
         named = with_shared_names(data, {known["file"]: known.get("name_parts", ()) for *_, known in items})
-    is_settled = named is not data or options.group_by or repeat or options.events != "none"
-    data = named if is_settled else with_ids_settled(data, recordings)
+    is_settled = named is not data or options.group_by or repeat
+    data = named if is_settled else with_ids_settled(data, recordings if options.events == "none" else [])
     options = options.changed(layout="table" if data.is_table else "signals")
     reading = options.model_dump(exclude_defaults=True, exclude={"group_by"})
     return grouped(replace(data, reading=reading).noting(*notes), options.group_by)

@@ -50,20 +50,37 @@ def with_shared_names(data: Dataset, parts_of: Mapping[str, Sequence[str]]) -> D
     return data
 
 
-def with_ids_settled(data: Dataset, recordings: Sequence[Continuous]) -> Dataset:
-    """An `id` column that marks out short stretches may number people or trials. Often one split is right for both."""
-    are_short = all(one.n_steps <= LONGEST_WHOLE_TRIAL_S * (one.sfreq_hz or np.inf) for one in recordings)
-    ids = [one.origins.get("name") for one in recordings]
-    places = [(one.path, one.origins.get("session")) for one in recordings]
-    if "subject" in data.origins or not are_short or None in ids or min(len(set(ids)), len(set(places))) < 2:
+def with_ids_settled(data: Dataset, without_events: Sequence[Continuous]) -> Dataset:
+    """An `id` column may number people or trials. Often one split is right for both, and otherwise the user is asked.
+
+    It is taken for people where it recurs across known sessions, unless each id is a short recording `without_events`.
+    """
+    if "name" not in data.origins or "subject" in data.origins or data.is_table:
         return data
-    if len(set(zip(ids, places, strict=True))) > len(set(ids)):
+    training = slice(None) if data.is_test is None else ~data.is_test
+    ids, files, sessions = (
+        data.origins.get(level, np.zeros(len(data)))[training].astype(str) for level in ("name", "file", "session")
+    )
+    places = np.char.add(files, np.char.add("/", sessions))
+    n_ids, n_files, n_sessions, n_places = (len(np.unique(values)) for values in (ids, files, sessions, places))
+    if min(n_ids, n_places) < 2:
+        return data
+    are_trials = bool(without_events) and all(
+        "name" in one.origins and one.n_steps <= LONGEST_WHOLE_TRIAL_S * (one.sfreq_hz or np.inf)
+        for one in without_events
+    )
+    if len(_pairs(ids, places)) == n_ids:  # whatever keeps a file or session whole does so for its ids
+        wider = {level: values for level, values in data.origins.items() if level != "name"}
+        can_widen = are_trials or _separates(None if data.y is None else data.y[training], places)
+        return replace(data, origins=wider) if can_widen else data
+    files_are_sessions = n_sessions > 1 and n_places == n_files
+    if are_trials or (len(_pairs(ids, files)) > max(n_ids, n_files) and not files_are_sessions):
         raise InputError(
             "The column id repeats across sessions or files, so it may number people or trials. To keep each id on "
             "one side of a split, set data.group_by: name. If it numbers trials, set data.group_by: "
             f"{'session' if 'session' in data.origins else 'recording'}."
         )
-    return replace(data, origins={level: values for level, values in data.origins.items() if level != "name"})
+    return data
 
 
 def _candidates(data: Dataset, levels: tuple[str, ...]) -> Iterator[tuple[str, Array]]:
