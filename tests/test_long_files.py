@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 from lavasp import load_dataset
+from lavasp.data.live import read_live
+from lavasp.data.options import Options
 from lavasp.data.tables import read_table
 from lavasp.errors import InputError
 from tests.test_cli import lavasp_command
@@ -25,6 +27,12 @@ def test_a_sensor_named_like_a_person_is_a_channel(tmp_path, is_timed, unit):
     row = np.arange(400)
     columns = {"PID": row * 7 % 90 * unit, "CO": np.sin(row)} | ({"time": row / 50} if is_timed else {})
     assert load_dataset(write_rows(tmp_path / "a.csv", columns)).channels == ("PID", "CO")
+
+
+def test_a_sensor_named_like_a_person_is_streamed():
+    rows = io.BytesIO(b"time,PID,CO\n" + b"".join(b"%d,%d.5,7\n" % (row, row) for row in range(30)))
+    chunks = read_live(rows, Options(channels=["PID", "CO"]), 2)
+    assert np.hstack(list(chunks)).tolist() == [[row + 0.5 for row in range(30)], [7] * 30]
 
 
 def test_several_recordings_in_a_file_are_predicted_as_each_alone_is(tmp_path):
