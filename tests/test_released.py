@@ -24,6 +24,20 @@ def test_model_format_1(name):
         np.testing.assert_array_equal(model.predict(X), expected[name])
 
 
+@pytest.mark.parametrize("name", ["band_pass", "resampling", "own_target_chip"])
+def test_models_of_the_demo_in_format_1(name):
+    model, expected = lavasp.load(RELEASED / f"{name}-1.lavasp"), np.load(RELEASED / "expected-demo-1.npz")
+    np.testing.assert_array_equal(model.spikes(expected["trials"]).sum(axis=2), expected[f"{name}_counts"])
+    np.testing.assert_array_equal(model.predict(expected["trials"]), expected[name])
+
+
+def test_a_chip_keeps_its_users_own_target():
+    chip = lavasp.load(RELEASED / "own_target_chip-1.lavasp")
+    assert (chip.target.name, chip.target.state_bits, chip.weight_bits) == ("my-chip", 22, 6)
+    assert chip.target.sources["delay_steps"] == "data sheet"
+    assert chip.placement().n_cores == 2
+
+
 def test_a_chip_that_decides_opens_in_a_new_process(tmp_path):
     X, expected = np.load(RELEASED / "expected-1.npz")["trials"], np.load(RELEASED / "expected-deciding_chip-1.npz")
     path = RELEASED / "deciding_chip-1.lavasp"
