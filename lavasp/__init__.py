@@ -3,7 +3,7 @@
 from lavasp.lazy import lazy_names
 from lavasp.processes.compat import fix_lava_on_import
 
-__version__ = "0.1.1"
+__version__ = "0.2.0"
 
 fix_lava_on_import()
 
@@ -11,6 +11,7 @@ _PLACES = {
     "Dataset": "data.dataset:Dataset",
     "EvolutionSearchCV": "search.evolution:EvolutionSearchCV",
     "InputError": "errors:InputError",
+    "NO_DECISION": "engine.streaming:NO_DECISION",
     "Range": "models.space:Range",
     "STDPClassifier": "models.stdp:STDPClassifier",
     "SpikingClassifier": "models.spiking.classifier:SpikingClassifier",

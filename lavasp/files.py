@@ -36,7 +36,7 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{uuid.uuid4().hex}.part")
     try:
-        with draft.open("wb") as stream:
+        with naming_write_errors(target), draft.open("wb") as stream:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
@@ -45,14 +45,27 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
         draft.unlink(missing_ok=True)
 
 
+@contextmanager
+def naming_write_errors(path: str | os.PathLike[str]) -> Iterator[None]:
+    """The system's error for a full disk does not say which file it was about."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from error
+
+
+def write_bytes(path: str | os.PathLike[str], content: bytes) -> None:
+    with atomic_write(path) as stream:
+        stream.write(content)
+
+
 def to_json(value: Any) -> str:
     """JSON text in which NumPy values appear as their Python equivalents."""
     return json.dumps(value, indent=2, default=lambda numpy_value: numpy_value.tolist())
 
 
 def write_json(path: str | os.PathLike[str], value: Any) -> None:
-    with atomic_write(path) as stream:
-        stream.write(to_json(value).encode() + b"\n")
+    write_bytes(path, to_json(value).encode() + b"\n")
 
 
 def lock_or_refuse(file: IO[bytes] | int, refusal: str) -> None:

@@ -7,9 +7,9 @@ import pytest
 import snntorch
 import torch
 from neurobench.benchmarks import Benchmark
-from neurobench.metrics.static import ConnectionSparsity
+from neurobench.metrics.static import ConnectionSparsity, Footprint
 from neurobench.metrics.workload import ActivationSparsity, SynapticOperations
-from neurobench.models import SNNTorchModel
+from neurobench.models import SNNTorchModel, TorchModel
 from snntorch.import_nir import import_from_nir
 
 IMPORTERS = {"snntorch": import_from_nir, "norse": lambda graph: norse.torch.from_nir(graph, dt=graph.metadata["dt"])}
@@ -49,3 +49,20 @@ def test_counts_are_neurobenchs(export, note):
     assert ours["dense_ops_per_trial"] == pytest.approx(operations["Dense"])
     assert ours["effective_acs_per_trial"] == pytest.approx(operations["Effective_ACs"])
     assert ours["effective_macs_per_trial"] == operations["Effective_MACs"]
+
+
+@pytest.mark.parametrize("case", ["stdp-no-refractory", "default"])
+def test_the_footprint_is_neurobenchs(export, note, case):
+    exported = export(case, "loihi1")
+    with np.load(exported.folder / "parameters.npz") as stored:
+        axons, neurons, delay_steps = stored["synapse_input"], stored["synapse_neuron"], stored["delay_steps"]
+    n_neurons, n_parallel = exported.chip.n_neurons, len(axons) - len(set(zip(axons, neurons, strict=True)))
+    module = torch.nn.Module()
+    for name in ["weights", "delays"] if delay_steps.any() else ["weights"]:
+        module.register_buffer(name, torch.zeros(n_neurons, exported.vectors["inputs"].shape[1], dtype=torch.int8))
+        module.register_buffer(f"parallel_{name}", torch.zeros(n_parallel, dtype=torch.int8))
+    module.register_buffer("voltage_and_current", torch.zeros(2, n_neurons, dtype=torch.int32))
+    module.register_buffer("decay_and_bias", torch.zeros(2, n_neurons, dtype=torch.int16))
+    module.register_buffer("delayed_input", torch.zeros(delay_steps.max(), n_neurons, dtype=torch.int16))
+    note(f"{(theirs := Footprint()(TorchModel(module))):,} bytes")
+    assert exported.chip.cost(exported.X[:2])["footprint_bytes"] == theirs

@@ -9,7 +9,7 @@ from lava.magma.core.model.py.model import PyLoihiProcessModel
 from lava.magma.core.process.ports.ports import InPort, OutPort
 from lava.magma.core.process.process import AbstractProcess
 
-from lavasp.processes import graph
+from lavasp.processes import graph, stock_graph
 from lavasp.processes.blocks.common import cpu_model, in_port, out_port
 
 
@@ -27,19 +27,35 @@ class AdapterModel(PyLoihiProcessModel):
         self.out.send(self.inp.recv())
 
 
-def run(network, lines):
-    models = {}
+def mocked_graph(network, lines):
+    """A graph for the board, and the list that will hold its adapters."""
+    stock = graph._Graph(network, lines, None, one_output=True)
+    adapters = []
 
     def adapter(shape):
-        models[process := Adapter(shape)] = AdapterModel  # or Lava would execute every file in this folder
-        return process
-
-    class Graph(graph._Graph):
-        def __init__(self, *arguments):
-            super().__init__(*arguments)
-            self.custom_models = models
+        adapters.append(Adapter(shape))
+        stock.custom_models[adapters[-1]] = AdapterModel  # or Lava would execute every file in this folder
+        return adapters[-1]
 
     lava.proc.embedded_io = SimpleNamespace(spike=SimpleNamespace(PyToNxAdapter=adapter, NxToPyAdapter=adapter))
     run_configs.CLoihiProcessModel = type("CLoihiProcessModel", (), {})  # the extension's too
-    graph._Graph = Graph
+    return stock, adapters
+
+
+def run(network, lines):
+    stock, _ = mocked_graph(network, lines)
+    graph._Graph = lambda *_, **__: stock
     return graph.run_on_board(network, lines)
+
+
+def run_as_if_on_board(network, lines):
+    """The raster, with Lava's fixed-point models for the chip's, the adapters' shapes and the tags asked for."""
+    stock, adapters = mocked_graph(network, lines)
+    tags = []
+
+    def config(select_tag=None, **options):
+        tags.append(select_tag)
+        return run_configs.Loihi2SimCfg(select_tag="fixed_pt", **options)
+
+    stock_graph.Loihi2HwCfg, stock_graph.AbstractPyProcessModel = config, ()
+    return stock.run(lines, on_board=True)[0], [one.inp.shape for one in adapters], tags

@@ -8,9 +8,9 @@ from click.testing import CliRunner
 import lavasp
 from lavasp.cli.main import main
 from lavasp.deploy import proof
+from lavasp.drafts import claimed
 from lavasp.processes import compat
 from lavasp.search.journal import Journal
-from lavasp.workflow.folder import RunOptions, claimed
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 QUICK = ["--set", "model.kind=stdp", "--set", "search.population=6", "--set", "search.generations=2"]
@@ -143,7 +143,7 @@ def test_ctrl_c_keeps_a_model_and_resume_finishes_the_run(npz, model, tmp_path, 
     assert json.loads((tmp_path / "summary.json").read_text())["search"]["candidates"] == 6
     assert len(lavasp.load(tmp_path / "model.lavasp").classes_) == 3
     assert "differs" in lavasp_command(*command, "--resume", "--seed", 5, code=2).stderr
-    with claimed(tmp_path, [], RunOptions(resume=True)):
+    with claimed(tmp_path):
         assert "Another run" in lavasp_command(*command, "--resume", code=2).stderr
     lavasp_command(*command, "--resume")
     assert (tmp_path / "model.lavasp").read_bytes() == model.read_bytes()

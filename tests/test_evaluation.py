@@ -2,16 +2,24 @@ import json
 
 import numpy as np
 import pytest
+from scipy.special import expit, softmax
 from scipy.stats import binomtest
 from sklearn import metrics
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
 
+import lavasp
 from lavasp import InputError, load_dataset
+from lavasp.engine.readout import Decisions
 from lavasp.search.splits import k_fold
 from lavasp.workflow.config import load_config
-from lavasp.workflow.evaluation import evaluate
+from lavasp.workflow.evaluation import area_under_roc, evaluate
 from lavasp.workflow.folder import RunOptions
+from lavasp.workflow.intervals import interval_95
 from lavasp.workflow.run import run
-from lavasp.workflow.splitting import split
+from lavasp.workflow.splitting import plan_turns, split
+from tests.test_cli import lavasp_command
+from tests.test_leaks import QUICK
 from tests.test_recordings import electrodes, write_rows
 
 DEFAULTS = load_config(None)
@@ -78,3 +86,122 @@ def test_shuffled_labels_score_at_chance_through_the_search(demo, tmp_path):
     assert summary["search"]["candidates"] == 12
     assert summary["test"]["accuracy"] == pytest.approx(1 / 3, abs=0.06)
     assert summary["test"]["baseline"]["accuracy"] == pytest.approx(1 / 3, abs=0.06)
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_auc_equals_scikit_learns(n_classes):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(n_classes, size=200)
+    scores = rng.normal(size=(40, n_classes)).repeat(5, axis=0) + np.eye(n_classes)[truth]  # with ties
+    chances = softmax(scores, axis=1)
+    expected = metrics.roc_auc_score(truth, chances[:, 1] if n_classes == 2 else chances, multi_class="ovr")
+    assert area_under_roc(truth, Decisions(np.arange(n_classes), truth, scores)) == pytest.approx(expected)
+
+
+# Each draws the log odds of a right answer for so many people.
+POPULATIONS = {
+    "people differ": lambda rng, n: rng.normal(1, 1, n),
+    "people differ widely": lambda rng, n: rng.normal(2, 1.5, n),
+    "it fails for one in five": lambda rng, n: np.where(rng.random(n) < 0.2, 0, 3.0),
+    "only sessions differ": lambda rng, n: np.ones(n),
+}
+
+
+@pytest.mark.parametrize("population", POPULATIONS)
+@pytest.mark.parametrize("n_people", [2, 3, 5, 8])
+def test_the_interval_covers_the_truth(population, n_people):
+    rng, draw = np.random.default_rng(0), POPULATIONS[population]
+    truth = expit(draw(rng, 200_000) + rng.normal(0, 0.6, 200_000)).mean()
+    covered = []
+    for _ in range(400):
+        sessions = np.arange(2 * n_people).repeat(rng.integers(20, 100, 2 * n_people))
+        log_odds = draw(rng, n_people)[sessions // 2] + rng.normal(0, 0.6, 2 * n_people)[sessions]
+        is_right, is_target = rng.random(len(sessions)) < expit(log_odds), rng.random(len(sessions)) < 1 / 6
+        intervals = [interval_95(is_right, strata, [sessions], sessions // 2) for strata in (0 * sessions, is_target)]
+        covered.append([low <= truth <= high for low, high in intervals])
+    assert np.mean(covered, axis=0).min() >= 0.93
+
+
+def test_a_narrower_level_can_widen_the_interval():
+    sessions = np.arange(1200) // 100
+    alone = interval_95(sessions % 2 == 0, 0 * sessions, [sessions // 2])
+    both = interval_95(sessions % 2 == 0, 0 * sessions, [sessions // 2, sessions])
+    assert both[0] < 0.25 < 0.4 < alone[0]
+
+
+@pytest.mark.parametrize(("n_people", "n_turns"), [(2, 2), (3, 3), (14, 3), (15, 1)])
+def test_few_people_are_each_tested_once(tmp_path, n_people, n_turns):
+    people = np.arange(8 * n_people) // 8
+    X = np.random.default_rng(0).normal(size=(len(people), 2, 9))
+    np.savez(tmp_path / "a.npz", X=X, y=np.arange(len(people)) % 2, subject=people)
+    splits = plan_turns(load_dataset(tmp_path / "a.npz"), DEFAULTS).splits
+    tested = np.concatenate([test for _, test in splits])
+    assert (len(splits), len(set(tested))) == (n_turns, len(tested))
+    assert (len(tested) == len(people)) == (n_turns > 1)
+    assert not any(set(people[train]) & set(people[test]) for train, test in splits)
+
+
+def test_a_rotated_run_reports_all_turns_and_keeps_the_first(demo, tmp_path):
+    people = np.arange(150) // 50
+    y = np.where(people == 2, np.roll(demo.y, 1), demo.y)  # nothing holds for the third
+    np.savez(tmp_path / "a.npz", X=demo.X[:, 2:5], y=y, subject=people)
+    search = ["--set=search.population=6", "--set=search.generations=1", *QUICK[1:]]
+    command = ["run", "--data", tmp_path / "a.npz", "--out", tmp_path / "out", *search, "--json"]
+    summary = json.loads(lavasp_command(*command).stdout)
+    turns = list(summary["test"]["turns"].values())
+    assert sorted(turn["test_groups"] for turn in turns) == [[0], [1], [2]]
+    assert summary["test"]["trials"] == summary["lava"]["trials"] == 150
+    assert list(summary["accuracy"].values()) == pytest.approx([np.mean([turn["accuracy"] for turn in turns])] * 3)
+    tested = summary["split"]["test_indices"]
+    assert lavasp.load(tmp_path / "out" / "model.lavasp").score(demo.X[tested, 2:5], y[tested]) == turns[0]["accuracy"]
+    assert "is that of turn 1" in (tmp_path / "out" / "report.html").read_text()
+    journals = {path: path.read_bytes() for path in tmp_path.glob("out/journal*")}
+    assert json.loads(lavasp_command("optimise", *command[1:], "--resume").stdout) == summary
+    assert (len(journals), {path: path.read_bytes() for path in journals}) == (3, journals)
+
+    alone = lavasp_command("optimise", *command[1:], "--overwrite", "--set=evaluation.rotate=false").stdout
+    assert json.loads(alone)["test"]["accuracy_interval_95"] == [0, 1]
+
+
+def test_eegmat_gives_one_answer_on_any_seed(real_data, tmp_path):
+    for seed in (0, 1):
+        command = ["optimise", "--data", real_data / "eegmat", "--out", tmp_path / str(seed), f"--seed={seed}", *QUICK]
+        figures = json.loads(lavasp_command(*command, "--json").stdout)["test"]
+        low, high = figures["accuracy_interval_95"]
+        assert (figures["trials"], figures["beats_chance"], low < 0.4 < 0.8 < high) == (360, False, True)
+
+
+@pytest.fixture(scope="module")
+def oddball():
+    """One trial in six holds a faint bump."""
+    rng, y = np.random.default_rng(0), (np.random.default_rng(1).permutation(900) % 6 == 0).astype(int)
+    return rng.normal(size=(900, 4, 48)) + 0.3 * y[:, None, None] * np.exp(-((np.arange(48) - 20) ** 2) / 40), y
+
+
+def test_a_rare_class_is_found_and_judged_by_balanced_accuracy(oddball, tmp_path):
+    np.savez(tmp_path / "a.npz", X=oddball[0], y=oddball[1])
+    command = ["optimise", "--data", tmp_path / "a.npz", "--out", tmp_path, "--json", "--set=model.max_neurons=32"]
+    summary = json.loads(lavasp_command(*command, QUICK[0]).stdout)
+    figures, (missed, found) = summary["test"], summary["test"]["confusion"][1]
+    assert found > missed
+    assert figures["accuracy"] < figures["chance"]
+    assert (figures["beats_chance"], figures["auc"] > 0.7, figures["baseline"]["balanced_accuracy"] > 0.65) == (1, 1, 1)
+    lavasp_command("report", tmp_path)
+    assert "beats chance" not in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize(("scoring", "expected"), [(None, "balanced_accuracy"), ("roc_auc",) * 2, ("accuracy",) * 2])
+def test_the_search_ranks_by_balanced_accuracy_unless_told(oddball, scoring, expected):
+    X, y, folds = oddball[0].mean(axis=1), oddball[1], StratifiedKFold(3)
+    settings = {"population": 6, "generations": 2, "cv": folds, "scoring": scoring, "random_state": 0}
+    search = lavasp.EvolutionSearchCV(KNeighborsClassifier(), {"n_neighbors": (1, 30)}, **settings).fit(X, y)
+    assert search.best_score_ == pytest.approx(
+        cross_val_score(search.best_estimator_, X, y, cv=folds, scoring=expected).mean()
+    )
+
+
+def test_scoring_is_a_config_key(tmp_path):
+    command = ["optimise", "--out", tmp_path, "--set=model.kind=stdp", "--set=data.classes=[rest,left hand]", "--json"]
+    assert "Did you mean 'roc_auc'" in lavasp_command(*command, "--set=search.scoring=rocauc", code=2).stderr
+    search = json.loads(lavasp_command(*command, "--set=search.scoring=roc_auc").stdout)["search"]
+    assert (search["scoring"], search["failed_candidates"], search["score"] > 0.8) == ("roc_auc", 0, True)

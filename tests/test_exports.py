@@ -6,6 +6,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import nir
 import numpy as np
 import pytest
 
@@ -13,11 +14,14 @@ import lavasp
 from lavasp.data.dataset import Dataset
 from lavasp.deploy import FORMATS, exports, quantise
 from lavasp.deploy.exports import netx
+from lavasp.engine.inference import Simulator
 from lavasp.errors import InputError, LavaError
+from lavasp.network.trials import as_trials
 from lavasp.processes import compat
 from lavasp.processes.supervisor import run_supervised
+from lavasp.records import CHIP_FILE, DEPLOY_FILE
 from lavasp.workflow import stages
-from lavasp.workflow.deploying import DEPLOY_FILE, DeployOptions, deploy
+from lavasp.workflow.deploying import DeployOptions, deploy
 from tests import reference
 from tests.networks import random_network, random_trials
 from tests.test_cli import lavasp_command
@@ -72,7 +76,9 @@ def test_a_bundle_prepares_trials_as_training_did(demo, tmp_path):
     for result in (run(demo.X[:9]), run(data.X[:9], "--preprocessed")):
         assert list(map(json.loads, result.stdout.splitlines())) == chip.predict(data.X[:9]).tolist()
     assert "resampled already" in run(data.X[:2]).stderr
-    assert "another unit" in run(demo.X[:2] * 1e-6).stderr
+    assert "another unit" in run(demo.X[:3] * [[[1]], [[1]], [[1e-6]]]).stderr
+    assert "trials [1] (counted from 0): The signal is flat" in run(demo.X[:2] * [[[1]], [[0]]]).stderr
+    assert "the model takes" in run(demo.X[:2, :, :60]).stderr
 
 
 def test_a_runs_own_chip_is_not_replaced(spiking_model, tmp_path):
@@ -93,10 +99,31 @@ def test_the_board_path_never_passes_the_cpu_off_as_a_board():
         run_supervised("tests.mock_board:run", network, np.ones((1, 10, 8), np.uint8))
 
 
+@pytest.mark.parametrize("settings", [{}, {"dead_steps": 2, "bias": False}])
+def test_a_board_gets_one_adapter_each_way_and_the_same_spikes(settings):
+    simulator = Simulator(random_network(1, n_neurons=9, **settings))
+    lines = simulator.encode(as_trials(random_trials(1, 1)))
+    raster, shapes, tags = run_supervised("tests.mock_board:run_as_if_on_board", simulator.network, lines.padded())
+    assert (shapes, tags) == ([(len(exports.wiring_of(simulator.network, "lava")),), (9,)], [None])
+    np.testing.assert_array_equal(raster, simulator.layer.raster(lines).padded())
+
+
+def test_more_neurons_than_a_chip_has_spike_counters_are_refused():
+    with pytest.raises(LavaError, match="2,700 neurons, and there are 2,701"):
+        quantise(random_network(1, n_neurons=2701)).spikes(random_trials(1, 1), backend="loihi2")
+
+
+def test_nir_states_its_step_reset_and_integrator(tmp_path):
+    quantise(random_network(1)).export(tmp_path, "nir")
+    graph, about = nir.read(tmp_path / "nir" / "network.nir"), json.loads((tmp_path / "nir" / "about.json").read_text())
+    for stated in (graph.metadata, graph.nodes["neurons"].metadata, about):
+        assert (stated["step_seconds"], stated["reset"], stated["integrator"]) == (1e-4, "zero", "forward Euler")
+
+
 def test_the_default_classifier_exports_to_everything(spiking_model, demo, tmp_path, without_lava):
     summary = deploy(spiking_model, "loihi1", demo.take(np.arange(100, 110)), tmp_path, False, DeployOptions())
     assert summary["exports"] == {"written": list(FORMATS), "skipped": {}}
-    assert {path.name for path in tmp_path.iterdir()} == {*FORMATS, stages.CHIP_FILE, DEPLOY_FILE}
+    assert {path.name for path in tmp_path.iterdir()} == {*FORMATS, CHIP_FILE, DEPLOY_FILE}
     assert (summary["placement"]["fits"], "accuracy_note" in summary) == (True, False)
     assert summary["accuracy"]["float"] == summary["accuracy"]["fixed"]
 
@@ -116,9 +143,9 @@ def test_pca_deploys_without_an_accuracy(tmp_path):
     assert summary["exports"]["written"] == ["lava"]
     assert "neuron='lif'" in summary["exports"]["skipped"]["nir"]
 
-    stages.place_and_export(quantise(model, "loihi1"), Dataset(X), tmp_path, summary)
+    stages.place_and_export(quantise(model, "loihi1"), Dataset(X), tmp_path / "other", summary)
     assert (summary["placement"]["fits"], len(summary["placement"]["problems"])) == (False, 2)
-    assert not (tmp_path / "lava").exists()
+    assert not (tmp_path / "other").exists()
 
 
 @pytest.mark.parametrize(

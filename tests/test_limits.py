@@ -107,5 +107,5 @@ def test_trials_cannot_promise_more_than_they_hold(demo, stdp_model):
 def test_a_search_that_finds_nothing_leaves_nothing(tmp_path):
     np.savez(tmp_path / "flat.npz", X=np.ones((20, 2, 9)), y=np.arange(20) % 2)
     result = lavasp_command("run", "--data", tmp_path / "flat.npz", "--out", tmp_path / "a" / "b", code=2)
-    assert "Every channel is flat" in result.stderr
+    assert "The data is constant" in result.stderr
     assert not (tmp_path / "a").exists()

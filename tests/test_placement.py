@@ -113,7 +113,25 @@ def test_cost_counts_by_hand():
     cost, inputs, spikes = chip.cost(X), chip.input_spikes(X, "loihi1"), chip.spikes(X)
     n_operations = inputs.sum(axis=(0, 2)) @ np.count_nonzero(network.synapses.matrix(10, 8), axis=1) / 3
     assert cost["effective_acs_per_trial"] == pytest.approx(n_operations)
-    assert (cost["dense_ops_per_trial"], cost["footprint_bytes"]) == (10 * 8 * 90, 10 * 8 + 8 * 10)
+    assert (cost["dense_ops_per_trial"], cost["packed_bytes"]) == (10 * 8 * 90, 10 * 8 + 8 * 10)
+    assert cost["footprint_bytes"] == 10 * 8 + 8 * 12
     assert cost["activation_sparsity"] == pytest.approx(1 - spikes.mean())
     picojoules = 33.6 * n_operations + 72.8 * 8 * 90 + 69.3 * spikes.sum() / 3 + 111 * inputs.sum() / 3
     assert cost["loihi1_energy_estimate_joules"] * 1e12 == pytest.approx(picojoules)
+
+
+def test_dense_operations_count_the_networks_own_axons(spiking_model, demo):
+    network = spiking_model.network_
+    n_rungs, n_neurons = network.encoder.n_rungs, len(network.neurons)
+    n_axons = n_rungs * len(set(network.synapses.line.tolist()))
+    n_pairs = n_rungs * len(set(zip(network.synapses.line.tolist(), network.synapses.neuron.tolist(), strict=True)))
+    cost = quantise(spiking_model).cost(demo.X[:2])
+    assert cost["dense_ops_per_trial"] == n_axons * n_neurons * 256
+    assert cost["connection_sparsity"] == pytest.approx(1 - n_pairs / (n_axons * n_neurons))
+    assert cost["footprint_bytes"] > 2 * n_axons * n_neurons > cost["packed_bytes"]
+
+
+def test_no_one_is_told_to_train_one_neuron(spiking_model):
+    chip = quantise(spiking_model, replace(load_target("loihi1"), neurons_per_core=1))
+    with pytest.raises(DoesNotFitError, match="allow more cores"):
+        chip.placement(max_cores=1)

@@ -51,7 +51,7 @@ def test_quantised_values_keep_to_the_targets_ranges(seed, dense, decades, weigh
     trained = floating(random_network(seed, dense=dense, dead_steps=seed % 3), seed, 10.0**decades)
     target = replace(load_target("loihi1"), weight_bits=weight_bits, state_bits=state_bits, input_bits=input_bits)
     try:
-        network = quantise(trained, target).network_
+        network = quantise(trained, target, max_loss=1).network_
     except InputError as error:
         assume("rounds to zero" not in str(error))
         raise

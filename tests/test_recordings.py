@@ -31,7 +31,7 @@ def electrodes(n_steps=4000):
         ("eegmat", (360, 20, 1000), 2, "subject"),
         ("myo_emg", (60, 8), 5, "session"),
         ("wrist", (60, 14, 128), 3, None),
-        ("EyesOpenShut", (98, 14, 128), 2, None),
+        ("EyesOpenShut", (98, 14, 128), 2, "block"),
         ("JapaneseVowels", (640, 12), 9, None),
         ("wine_quality", (6497, 11), 2, None),
         ("wine_quality/winequality-red.csv", (1599, 11), 6, None),
@@ -191,7 +191,7 @@ def test_band_pass_and_resampling_keep_the_band(tmp_path):
     np.savez(tmp_path / "a.npz", X=[[4000 + wanted + np.sin(2 * np.pi * 60 * times_s)]], sfreq=250)
     data = load_dataset(tmp_path / "a.npz", band_hz=[5, 25], resample_hz=125)
     np.testing.assert_allclose(data.X[0, 0, 100:-100], wanted[::2][100:-100], atol=0.01)
-    assert pickle.loads(pickle.dumps(data.X[:1])).preprocessing.resample_hz == data.sfreq == 125
+    assert pickle.loads(pickle.dumps(data)).trials.preprocessing.resample_hz == data.sfreq == 125
 
 
 def test_reading_arrays_imports_nothing_heavy(tmp_path):

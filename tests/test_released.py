@@ -1,5 +1,6 @@
 """Files that a release wrote must open, and give the same outputs, in every later one. Never rewrite them."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,9 @@ import numpy as np
 import pytest
 
 import lavasp
+from lavasp.processes import compat
+from tests.test_cli import lavasp_command
+from tests.test_folders import USERS_FILES, contents, write_files
 
 RELEASED = Path(__file__).parent / "released"
 
@@ -65,3 +69,60 @@ def test_journal_format_1(tmp_path):
     journal = shutil.copy(RELEASED / "journal-1.jsonl", tmp_path)
     assert released_search(journal=journal, resume=True).n_candidates_ == 12
     assert Path(journal).read_bytes() == (RELEASED / "journal-1.jsonl").read_bytes()
+
+
+# What the released runs and searches were begun with.
+SETTINGS = [
+    *("--set=data.channels=[C3,Cz,C4]", "--set=data.stop_s=1"),
+    *("--set=model.max_neurons=6", "--set=model.n_candidates=16"),
+]
+UNEVEN = "--set=data.classes={left hand: move, right hand: move, rest: rest}"
+AS_IN_0_1 = ["--set=model.class_weight=null", "--set=search.scoring=accuracy"]
+
+
+@pytest.mark.parametrize(("name", "settings"), [("half_search", []), ("half_uneven_search", [UNEVEN])])
+def test_a_half_finished_search_says_what_differs_and_goes_on(tmp_path, name, settings):
+    journal = Path(shutil.copy(RELEASED / f"{name}-1.jsonl", tmp_path / "journal.jsonl"))
+    begun, command = journal.read_bytes(), ["optimise", "--out", tmp_path, "--resume", "--json", *SETTINGS, *settings]
+    assert "class_weight was null" in lavasp_command(*command, code=2).stderr
+    assert contents(tmp_path) == {"journal.jsonl": begun}
+    assert json.loads(lavasp_command(*command, *AS_IN_0_1).stdout)["search"]["candidates"] == 12
+    assert journal.read_bytes().startswith(begun)
+
+
+def test_a_search_on_even_classes_goes_on_as_it_is(tmp_path):
+    journal = Path(shutil.copy(RELEASED / "half_even_search-1.jsonl", tmp_path / "journal.jsonl"))
+    begun = journal.read_bytes()
+    printed = lavasp_command("optimise", "--out", tmp_path, "--resume", "--json", *SETTINGS[2:]).stdout
+    assert json.loads(printed)["search"]["candidates"] == 12
+    assert journal.read_bytes().startswith(begun)
+
+
+@pytest.fixture
+def released_run(tmp_path, monkeypatch):
+    monkeypatch.setattr(compat, "lava_is_installed", lambda: False)
+    shutil.unpack_archive(RELEASED / "run-1.zip", tmp_path)
+    write_files(tmp_path / "run-1", USERS_FILES)
+    return tmp_path / "run-1"
+
+
+def test_a_released_run_is_reported_and_resumed(released_run, spiking_model):
+    before = contents(released_run)
+    lavasp_command("optimise", "--out", released_run, "--resume", *SETTINGS, *AS_IN_0_1)
+    assert contents(released_run) == before
+    lavasp_command("evaluate", released_run / "chip.lavasp", "demo")
+    lavasp_command("report", released_run)
+    balanced_accuracy = json.loads(before["summary.json"])["test"]["balanced_accuracy"]
+    assert f"<strong>{balanced_accuracy:.1%}</strong>" in (released_run / "report.html").read_text()
+    spiking_model.save(released_run / "model.lavasp")
+    assert "another model" in lavasp_command("report", released_run, code=2).stderr
+
+
+def test_released_results_are_overwritten_but_for_a_users_files(released_run, tmp_path):
+    shutil.unpack_archive(RELEASED / "deployed-1.zip", tmp_path)
+    lavasp_command(
+        "deploy", released_run / "model.lavasp", "--out", tmp_path / "deployed-1", "--format=nir", "--overwrite"
+    )
+    assert {path.name for path in (tmp_path / "deployed-1").iterdir()} == {"chip.lavasp", "deploy.json", "nir"}
+    lavasp_command("optimise", "--out", released_run, "--overwrite", *SETTINGS, "--set=search.enabled=false")
+    assert set(contents(released_run)) == {*USERS_FILES, "model.lavasp", "summary.json"}

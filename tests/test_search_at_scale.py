@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.datasets import load_iris
 from sklearn.neighbors import KNeighborsClassifier
 
 from lavasp import EvolutionSearchCV, InputError, SpikingClassifier, SpikingPCA, STDPClassifier
-from lavasp.search.journal import open_journal
+from lavasp.search.journal import Identity, Journal, open_journal
 
 X, Y = load_iris(return_X_y=True)
 
@@ -118,7 +119,7 @@ def test_only_the_same_search_resumes(tmp_path):
         search().fit(X, Y, journal=path)
     assert path.read_bytes() == content
     for changed, message in [
-        (content.replace(b'"score": 0.9', b'"score": 0.8', 1), "damaged at line"),
+        (content.replace(b'"score": 0.9', b'"score": 0.8', 1), r"damaged at line \d+.*Delete that line"),
         (content.replace(b'"journal_format": 1', b'"journal_format": 2'), "newer lavasp"),
         (b"my notes", "not a lavasp journal"),
     ]:
@@ -128,7 +129,10 @@ def test_only_the_same_search_resumes(tmp_path):
 
 
 def test_two_searches_cannot_share_a_journal(tmp_path):
-    with open_journal(tmp_path / "journal", {}, 0, 0, resume=False), pytest.raises(InputError, match="in use"):
+    with (
+        open_journal(tmp_path / "journal", Identity({}), 0, 0, resume=False),
+        pytest.raises(InputError, match="in use"),
+    ):
         search().fit(X, Y, journal=tmp_path / "journal", resume=True)
 
 
@@ -172,3 +176,32 @@ def test_a_dying_worker_changes_nothing(client):
     client.run(doom, workers=[min(before)])
     assert_same(search().fit(X, Y, scheduler=client), search().fit(X, Y))
     assert before[min(before)] not in client.run(os.getpid).values()
+
+
+def test_a_damaged_line_can_be_deleted(tmp_path):
+    path = tmp_path / "journal"
+    unbroken = search().fit(X, Y, journal=path)
+    lines = path.read_bytes().splitlines(keepends=True)
+    path.write_bytes(b"".join(lines[:5] + lines[6:]))
+    assert_same(search().fit(X, Y, journal=path, resume=True), unbroken)
+
+
+def test_max_seconds_holds_when_every_worker_is_gone(monkeypatch, tmp_path):
+    import distributed
+
+    addresses = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=1, threads_per_worker=1, **addresses) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        client.run(lambda: Fickle.fits)  # its imports are no part of the time limit
+        monkeypatch.setattr(
+            Journal, "sync", lambda _: client.retire_workers(list(client.nthreads()), close_workers=True)
+        )
+        watchdog = threading.Timer(60, client.close)
+        watchdog.start()
+        ended = search(max_seconds=3).fit(X, Y, scheduler=client, journal=tmp_path / "journal")
+        assert (ended.ended_by_, ended.n_candidates_) == ("time", 6)
+        with pytest.raises(InputError, match="has no workers"):
+            search(max_seconds=0.1).fit(X, Y, scheduler=client)
+        watchdog.cancel()

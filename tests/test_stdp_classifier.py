@@ -117,5 +117,6 @@ def test_sizing_itself_grows_more_when_neurons_fire_less(demo):
 
 
 def test_a_trials_length_does_not_decide_its_class(demo):
-    model = STDPClassifier(random_state=0).fit(demo.X[:100, :, :100], demo.y[:100])
-    assert model.score(demo.X[100:], demo.y[100:]) > 0.75
+    lengths = {"left hand": 256, "right hand": 128, "rest": 192}
+    cropped = [trial[:, : lengths[label]] for trial, label in zip(demo.X[:100], demo.y[:100], strict=True)]
+    assert STDPClassifier(random_state=0).fit(cropped, demo.y[:100]).score(demo.X[100:], demo.y[100:]) > 0.7

@@ -30,6 +30,7 @@ def simulate(model: Path, data: str, precision: str, as_json: bool) -> None:
 @click.option("--calibrate", metavar="DATA", help="The training trials, to choose the scale and refit the readout.")
 @click.option("--weight-bits", type=int, help="2 to 8. Default: the target's.")
 @click.option("--prune", type=float, default=0.0, help="The share of weights, the smallest, to remove.")
+@click.option("--max-loss", type=float, help="The balanced accuracy that quantising may cost. Default: 0.05.")
 @click.option("--bits-table", is_flag=True, help="Report the accuracy on --data at each weight width.")
 @click.option("--max-cores", type=int, help="Refuse a network that needs more cores.")
 @click.option("--decide-on-chip", is_flag=True, help="Fold the readout into an integer layer. Needs --calibrate.")

@@ -29,8 +29,10 @@ class _Commands(click.Group):
             message, code = "Interrupted.", 130
         except (LavaError, ProofError) as error:
             message, code = f"Error: {error}", 1
-        except (InputError, OSError) as error:
+        except InputError as error:
             message, code = f"Error: {error}", 2
+        except OSError as error:
+            message, code = f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}", 2
         except MemoryError:
             message, code = "Error: this needs more memory than there is. Use fewer trials, channels or neurons.", 2
         click.echo(message, err=True)

@@ -22,6 +22,7 @@ _UNPRINTED = {
     "data_path",
     "scores",
     "cores",
+    "files",
 }
 
 

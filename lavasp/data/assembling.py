@@ -6,17 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from lavasp.data import deap
-from lavasp.data.continuous import Content, Continuous, known_rate
-from lavasp.data.cutting import cut, cut_again, settle_cutting
+from lavasp.data.classes import with_classes
+from lavasp.data.continuous import Content, Continuous
+from lavasp.data.cutting import LONGEST_WHOLE_TRIAL_S, cut, cut_again, settle_cutting
 from lavasp.data.dataset import Dataset, join
 from lavasp.data.grouping import grouped, with_ids_settled, with_shared_names
-from lavasp.data.labels import as_labels
+from lavasp.data.labels import in_one_case
 from lavasp.data.naming import Facts
 from lavasp.data.options import Options
+from lavasp.data.overlap import first_steps_on_one_clock
+from lavasp.data.preprocessing import preprocess, remembering_preprocessing
 from lavasp.data.repeating import Repeat
-from lavasp.errors import InputError, unknown_name
-from lavasp.network.preprocessing import Preprocessed, Preprocessing
+from lavasp.data.units import check_units
+from lavasp.errors import InputError
+from lavasp.network.trials import as_trials
+
+_NAMED_LEVELS = ("subject", "name", "session")
 
 
 def assemble(
@@ -48,16 +53,22 @@ def assemble(
             if known.get("doubt") and not (known["is_listed"] or repeat or part.is_table):
                 raise InputError(known["doubt"])
             notes += [label_note] * bool(label_note and not known["is_listed"])
-        parts.append(_preprocessed(_placed(part, known), options, path))
+        parts.append(_checked(_placed(part, known), path))
     if not parts:
         raise InputError(" ".join(["No whole trial can be cut from the data.", *notes[:4]]))
 
-    if repeat and not repeat.labelled:
-        data = join([replace(part, y=None) for part in parts])
-    else:
-        data = _with_classes(join(parts), options)
-    if applied := getattr(parts[0].X[0], "preprocessing", None):
-        data = replace(data, X=_marked(data.X, applied))
+    is_labelled = repeat is None or repeat.labelled
+    trained = repeat.recording if repeat else None
+    data = join([preprocess(part if is_labelled else replace(part, y=None), options, trained) for part in parts])
+    data = data.with_origins(**{key: in_one_case(data.origins[key]) for key in _NAMED_LEVELS if key in data.origins})
+    # What was cut here from long recordings has its times already.
+    long_ones = [one for one in recordings if one.n_steps > LONGEST_WHOLE_TRIAL_S * (one.sfreq_hz or np.inf)]
+    if is_labelled and not data.is_table and (len(long_ones) < len(items) or "start_s" not in data.origins):
+        data = _with_overlaps(data, parts)
+    data = with_classes(data, options, repeat.classes if repeat else ())
+    if repeat is None:
+        check_units(data)
+        data = remembering_preprocessing(data, parts)
     if options.task and not data.description.startswith("DEAP") and not repeat:
         raise InputError("data.task is for DEAP's files, and these are not in its layout.")
     named = data
@@ -98,46 +109,26 @@ def _joined_text(first: Any, second: Any) -> Any:
     return np.char.add(np.char.add(np.asarray(first).astype(str), "/"), np.asarray(second).astype(str))
 
 
-def _preprocessed(part: Dataset, options: Options, path: Path) -> Dataset:
+def _checked(part: Dataset, path: Path) -> Dataset:
+    """Its values are checked here, where the file can be named."""
     try:
         if part.is_table and not np.isfinite(part.X).all():
             raise InputError(f"row {np.isfinite(part.X).all(axis=1).argmin() + 1} holds a missing value.")
         if not part.is_table:
-            part.trials  # noqa: B018 (checked here, where the file can be named)
+            part.trials  # noqa: B018
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    low_hz, high_hz = options.band_hz or (None, None)
-    if not (low_hz or high_hz or options.resample_hz):
-        return part
-    steps = Preprocessing(known_rate(part.sfreq, path), low_hz, high_hz, options.resample_hz)
-    X = steps.apply(part.X) if isinstance(part.X, np.ndarray) else list(map(steps.apply, part.X))
-    return replace(part, X=_marked(X, steps), sfreq=steps.output_hz)
+    return part
 
 
-def _marked(X: Any, steps: Preprocessing) -> Any:
-    return Preprocessed.mark(X, steps) if isinstance(X, np.ndarray) else [Preprocessed.mark(one, steps) for one in X]
-
-
-def _with_classes(data: Dataset, options: Options) -> Dataset:
-    """Only the chosen classes, under their new names. Labels that are all numbers become numbers."""
-    if data.y is None:
+def _with_overlaps(data: Dataset, as_recorded: list[Dataset]) -> Dataset:
+    """With the steps that say which trials share samples, if any do. A filter would hide that."""
+    if data.preprocessing is None:
+        trials = as_trials(data.X)
+    else:
+        trials = as_trials([trial for part in as_recorded for trial in part.X])
+    first_steps = first_steps_on_one_clock(trials)
+    if first_steps is None:
         return data
-    y = as_labels(data.y) if data.y.dtype.kind == "U" else np.array(data.y)
-    keep = y.astype(str) != deap.UNRATED if options.task == "stress" else np.ones(len(y), bool)
-    if options.classes is not None:
-        renaming = options.classes if isinstance(options.classes, dict) else {name: name for name in options.classes}
-        new_name = {str(old): new for old, new in renaming.items()}
-        names = y.astype(str) if set(y.astype(str)) & set(new_name) else data.y.astype(str)
-        keep &= np.isin(names, list(new_name))
-        if missing := [name for name in new_name if name not in names]:
-            message = unknown_name("class", missing[0], set(names.tolist()))
-            if not keep.any():
-                raise InputError(message)
-            data = data.noting(f"No trial is of class {', '.join(missing)}.")
-        y = as_labels([new_name.get(name, next(iter(new_name.values()))) for name in names])
-    data = replace(data, y=y)
-    if keep.all():
-        return data
-    if not keep.any():
-        raise InputError("No trial is rated as stress or calm.")
-    return data.take(np.flatnonzero(keep)).noting(f"Left out {np.count_nonzero(~keep)} trials of other classes.")
+    data = data.with_origins(first_step=first_steps, end_step=first_steps + trials.lengths)
+    return data.noting("Some trials share samples, so no split puts them on different sides.")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lavasp.data.dataset import Dataset
+from lavasp.data.labels import matching_name
 from lavasp.data.options import Options
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
@@ -47,8 +48,12 @@ class Continuous:
         return int(self.signals.shape[1])
 
     def chosen_events(self, source: str, options: Options) -> list[Event]:
-        wanted = None if options.classes is None else set(map(str, options.classes))
-        return sorted({event for event in self.events.get(source, ()) if wanted is None or event.name in wanted})
+        events = set(self.events.get(source, ()))
+        if options.classes is None:
+            return sorted(events)
+        classes = list(map(str, options.classes))
+        wanted = {name for name in {event.name for event in events} if matching_name(name, classes) is not None}
+        return sorted(event for event in events if event.name in wanted)
 
 
 Content = Continuous | Dataset  # what a reader gives: a recording still to be cut, or trials or rows

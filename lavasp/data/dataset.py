@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from lavasp.errors import InputError
+from lavasp.errors import InputError, listed
+from lavasp.network.channels import channel_rows
 from lavasp.network.fields import Array
-from lavasp.network.preprocessing import same_rate
-from lavasp.network.recording import channel_rows
+from lavasp.network.preprocessing import Preprocessing, same_rate
 from lavasp.network.rows import as_rows
 from lavasp.network.trials import Trials, as_trials
+
+_MAX_NAMED_FILES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +23,10 @@ class Dataset:
     `y`, `groups`, `sfreq` (in Hz) and `channels` are None where the files do not give them.
     `origins` says for each trial what is known of: file, subject, name (an id, or a part that files' names share),
     session, recording, trial (its number), is_test (an official split), start_s and stop_s in its file, and for a
-    window of a longer trial that trial's trial_start_s and trial_stop_s.
+    window of a longer trial that trial's trial_start_s and trial_stop_s. Where ready-cut trials overlap, first_step and
+    end_step place them all on one clock.
     `notes` lists what was assumed or left out, and `reading` the options that repeat the reading.
+    `preprocessing` is what `X` has been through, and `is_screened` is as in `Trials`.
     """
 
     X: Any
@@ -35,6 +39,8 @@ class Dataset:
     grouped_by: str | None = None
     notes: tuple[str, ...] = ()
     reading: dict[str, Any] | None = None
+    preprocessing: Preprocessing | None = None
+    is_screened: bool = False
 
     def __post_init__(self) -> None:
         for name, values in {"y": self.y, "groups": self.groups, **self.origins}.items():
@@ -60,9 +66,10 @@ class Dataset:
 
     @property
     def trials(self) -> Trials:
-        """`X` with its channel names, sampling rate and way of reading, which a model saves and checks."""
+        """`X` with its channel names, rate, preprocessing and way of reading, which a model saves and checks."""
         trials = as_rows(self.X, self.channels) if self.is_table else as_trials(self.X, self.channels, self.sfreq)
-        return replace(trials, reading=self.reading)
+        preprocessing = self.preprocessing or trials.preprocessing
+        return replace(trials, reading=self.reading, preprocessing=preprocessing, is_screened=self.is_screened)
 
     @property
     def labels(self) -> Array:
@@ -86,6 +93,24 @@ class Dataset:
         """Each is one value for all trials, or a value for each."""
         added = {name: np.broadcast_to(values, len(self)) for name, values in origins.items()}
         return replace(self, origins={**self.origins, **added})
+
+    def name_trials(self, mask: Array) -> str:
+        """Some trials for a message: by file, and there by their time or their number from 1."""
+        files = self.origins.get("file", np.full(len(self), "the data"))
+        names = []
+        for file in dict.fromkeys(files[mask].tolist()):
+            members = np.flatnonzero(files == file)
+            numbers = np.flatnonzero(mask[members]) + 1
+            if len(numbers) == len(members):
+                names.append(file)
+            elif "start_s" in self.origins:
+                starts_s = self.origins["start_s"][members[numbers - 1]]
+                names.append(f"{file} at {listed([f'{start_s:g} s' for start_s in starts_s])}")
+            else:
+                names.append(f"trial{'s' * (len(numbers) > 1)} {listed(numbers.tolist())} (from 1) of {file}")
+            if len(names) > _MAX_NAMED_FILES:
+                return "; ".join(names[:-1]) + f"; and others, {np.count_nonzero(mask):,} trials in all"
+        return "; ".join(names)
 
     def noting(self, *notes: str) -> "Dataset":
         return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes))))

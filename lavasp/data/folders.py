@@ -2,14 +2,15 @@
 
 import os
 import re
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from lavasp.drafts import scratch_folder
 from lavasp.errors import InputError
+from lavasp.files import naming_write_errors
 
 MOST_UNPACKED_BYTES = 1 << 34
 MOST_FILES = 200_000
@@ -59,14 +60,14 @@ def check_unpacked_size(archive: zipfile.ZipFile, path: Path) -> None:
 @contextmanager
 def unpacked(archive_path: Path) -> Iterator[Path]:
     """A zip's files in a temporary folder. Errors name the zip, not that folder."""
-    with tempfile.TemporaryDirectory(prefix="lavasp-") as folder:
+    with scratch_folder() as folder:
         try:
-            with zipfile.ZipFile(archive_path) as archive:
+            with zipfile.ZipFile(archive_path) as archive, naming_write_errors(folder):
                 check_unpacked_size(archive, archive_path)
                 archive.extractall(folder)
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
             raise InputError(f"{archive_path} cannot be unpacked: {error}") from error
         try:
-            yield Path(folder)
+            yield folder
         except InputError as error:
-            raise InputError(str(error).replace(folder, str(archive_path))) from error
+            raise InputError(str(error).replace(str(folder), str(archive_path))) from error

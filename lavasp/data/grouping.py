@@ -1,10 +1,11 @@
 """Choosing the groups that a split must keep whole."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from lavasp.data.blocks import candidate_blocks, without_shared_samples
 from lavasp.data.continuous import Continuous
 from lavasp.data.cutting import LONGEST_WHOLE_TRIAL_S
 from lavasp.data.dataset import Dataset
@@ -13,7 +14,6 @@ from lavasp.network.fields import Array
 from lavasp.network.trials import BETWEEN_BLOCKS
 
 LEVELS = ("subject", "name", "session", "recording", "block")
-_MOST_BLOCKS = 10
 
 
 def grouped(data: Dataset, first_level: str | None = None, narrow_if_needed: bool = False) -> Dataset:
@@ -21,17 +21,31 @@ def grouped(data: Dataset, first_level: str | None = None, narrow_if_needed: boo
     if first_level and first_level not in (*data.origins, "block"):
         raise InputError(f"data.group_by is {first_level}, but the data does not say each trial's {first_level}.")
     data = replace(data, groups=None, grouped_by=None)
-    candidates = list(_candidates(data, LEVELS[LEVELS.index(first_level or LEVELS[0]) :]))
-    for index, (level, groups) in enumerate(candidates, 1):
-        n_groups = len(np.unique(groups))
-        if n_groups == len(data) and level != "subject":
-            break
-        if n_groups < 2 or (level == "recording" and n_groups == 2 and data.is_test is not None):
+    for level in LEVELS[LEVELS.index(first_level or LEVELS[0]) : -1]:
+        if level not in data.origins:
             continue
-        may_narrow = index < len(candidates) if level == "block" else narrow_if_needed
-        if not may_narrow or _separates(data.y, groups):
+        groups = without_shared_samples(data, data.origins[level])
+        n_groups = len(set(groups.tolist()) - {BETWEEN_BLOCKS})
+        are_sides = level == "recording" and n_groups == 2 and data.is_test is not None
+        are_trials = level != "subject" and len(np.unique(data.origins[level])) == len(data)
+        if n_groups > 1 and not (are_sides or are_trials) and (not narrow_if_needed or _separates(data.y, groups)):
             return replace(data, groups=groups, grouped_by=level)
-    return data
+    return _in_blocks(data)
+
+
+def _in_blocks(data: Dataset) -> Dataset:
+    """Grouped in the safest blocks that can put two classes on both sides of a split, or else in the last kind."""
+    result = data
+    for blocks in candidate_blocks(data):
+        groups = without_shared_samples(data, blocks)
+        n_groups = len(np.unique(groups))
+        if n_groups == len(data):
+            return data
+        if n_groups > max(len(np.unique(blocks)) // 2, 1):
+            result = replace(data, groups=groups, grouped_by="block")
+            if _separates(data.y, groups):
+                break
+    return result
 
 
 def with_shared_names(data: Dataset, parts_of: Mapping[str, Sequence[str]]) -> Dataset:
@@ -83,16 +97,6 @@ def with_ids_settled(data: Dataset, without_events: Sequence[Continuous]) -> Dat
     return data
 
 
-def _candidates(data: Dataset, levels: tuple[str, ...]) -> Iterator[tuple[str, Array]]:
-    origins = data.origins
-    for level in levels:
-        if level in origins:
-            yield level, origins[level]
-    for prefix in ("trial_", ""):
-        if f"{prefix}start_s" in origins:
-            yield "block", _blocks(origins["recording"], origins[f"{prefix}start_s"], origins[f"{prefix}stop_s"])
-
-
 def _separates(y: Array | None, groups: Array) -> bool:
     if y is None:
         return True
@@ -103,23 +107,3 @@ def _separates(y: Array | None, groups: Array) -> bool:
 def _pairs(y: Array, groups: Array) -> Array:
     """The pairs of class and group that occur, as indices."""
     return np.unique(np.column_stack([np.unique(values, return_inverse=True)[1] for values in (y, groups)]), axis=0)
-
-
-def _blocks(recordings: Array, starts_s: Array, stops_s: Array) -> Array:
-    """Runs of consecutive trials of one recording, no two of which share a sample."""
-    names, n_blocks_so_far = np.empty(len(recordings), object), 0
-    for recording in np.unique(recordings):
-        members = np.flatnonzero(recordings == recording)
-        starts, rank = np.unique(starts_s[members], return_inverse=True)
-        stops = stops_s[members] - 1e-9
-        overlaps = (stops > np.append(starts, np.inf)[rank + 1]).any()
-        # With overlap, blocks of four trial lengths or more keep most windows in use.
-        room = int((stops.max() - starts[0]) / (4 * np.median(stops - starts[rank]))) if overlaps else len(starts)
-        n_blocks = min(max(room, 3), _MOST_BLOCKS, len(starts))
-        block_of_start = np.arange(len(starts)) * n_blocks // len(starts)
-        next_starts = np.append(starts[np.searchsorted(block_of_start, np.arange(1, n_blocks))], np.inf)
-        blocks = block_of_start[rank]
-        names[members] = [f"block {n_blocks_so_far + block + 1:02}" for block in blocks]
-        names[members[stops > next_starts[blocks]]] = BETWEEN_BLOCKS
-        n_blocks_so_far += n_blocks
-    return names.astype(str)

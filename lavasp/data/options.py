@@ -7,8 +7,8 @@ import pydantic
 from pydantic import Field, PositiveFloat
 
 from lavasp.errors import InputError
+from lavasp.network.channels import channel_rows
 from lavasp.network.preprocessing import same_rate
-from lavasp.network.recording import channel_rows
 from lavasp.sections import Section, explain
 
 Name = int | str
@@ -31,6 +31,18 @@ class Options(Section):
     band_hz: tuple[PositiveFloat | None, PositiveFloat | None] | None = None
     resample_hz: PositiveFloat | None = None
     group_by: Literal["subject", "name", "session", "recording", "block"] | None = None
+
+    @pydantic.field_validator("classes", mode="before")
+    @classmethod
+    def _keep_true_and_false_as_words(cls, classes: Any) -> Any:
+        """pydantic would turn them into the classes 1 and 0."""
+
+        def name(given: Any) -> Any:
+            return str(given) if isinstance(given, bool) else given
+
+        if isinstance(classes, dict):
+            return {name(old): name(new) for old, new in classes.items()}
+        return list(map(name, classes)) if isinstance(classes, list | tuple) else classes
 
     @pydantic.model_validator(mode="after")
     def _check(self) -> "Options":

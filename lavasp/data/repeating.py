@@ -50,7 +50,7 @@ class Repeat:
                     return options.changed(events=source, stop_s=stop_s)
             options = options.changed(events="none", start_s=0, stop_s=None)
         longest_s = max(one.n_steps / (one.sfreq_hz or rate_hz) for one in recordings)
-        if options.window_s or options.stop_s or longest_s < 2 * trained.longest_steps / rate_hz:
+        if options.window_s or options.stop_s or longest_s <= trained.expectation.most_steps / rate_hz:
             return options
         return options.changed(window_s=trial_s)
 

@@ -53,8 +53,11 @@ def _by_values(name: str, cells: Array, rows_are_steps: bool) -> str | None:
 
 
 def origin_columns(roles: Roles) -> dict[str, str]:
-    """The columns that say where a row comes from. Beside a column of subjects, one named group holds their cohorts."""
-    ranked = sorted(filter(roles.get, roles), key=lambda name: "group" in name.lower())
+    """The columns that say where a row comes from. Beside a column of subjects, one named group holds their cohorts.
+
+    Beside a column of sessions, one of runs or recordings counts within them.
+    """
+    ranked = sorted(filter(roles.get, roles), key=lambda name: bool(re.search("(?i)group|run|recording", name)))
     found = {role: [name for name in ranked if roles[name] == role] for role in _ORIGINS}
     return {role: columns[0] for role, columns in found.items() if columns}
 

@@ -14,6 +14,7 @@ from lavasp.data.roles import role_of
 from lavasp.data.tables import Table
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
+from lavasp.network.labels import is_missing
 
 _LEAST_STATE_S = 0.5
 # A short stretch's timestamps give its rate only roughly.
@@ -137,11 +138,13 @@ def _event_column(table: Table, signals: list[str]) -> str | None:
 
 
 def _cells(table: Table, column: str) -> Array:
-    """A column as text, with nothing where a marker column holds 0."""
+    """A column as text, with nothing where it says "n/a" or the like, or where a marker column holds 0."""
     texts, indices = table.distinct(column)
     texts = [re.sub(r"^(-?\d+)\.0*$", r"\1", text) for text in texts]
     nothing = "0" if role_of(column) == "marker" else ""
-    return np.asarray(np.array(["" if text == nothing else text for text in texts], object)[indices])
+    cells = np.array(texts, object)
+    cells[(cells == nothing) | is_missing(cells)] = ""
+    return np.asarray(cells[indices])
 
 
 def _events(table: Table, column: str, rate_hz: float | None) -> list[Event]:

@@ -57,7 +57,7 @@ class QuantisedNetwork:
     def predict(self, X: Any, backend: str = "native") -> Array:
         if backend == "native":
             return Simulator.of(self.network_).predict(X, output_layer=self.output_layer)
-        readout = self.network_.readout
+        readout, X = self.network_.readout, Simulator.of(self.network_).accept(X, for_decisions=True)
         if isinstance(readout, LinearReadout) and self.output_layer is not None:
             return self.output_layer.decide(readout, self.voltages(X, backend))
         return read_out(readout, Activity.of(self._raster(X, backend), readout.n_windows))
@@ -147,9 +147,8 @@ class QuantisedNetwork:
     def _run_in_lava(self, X: Any, backend: str, layer: OutputLayer | None) -> LavaResults:
         if backend not in BACKENDS:
             raise InputError(unknown_name("backend", backend, BACKENDS))
-        n_copies = None
         if backend == "loihi2":
             if isinstance(self.network_.neurons, FixedIzhikevich):
                 raise InputError("On a board, Izhikevich neurons need microcode of their own. Train with neuron='lif'.")
-            n_copies = place(self.network_, load_target("loihi2"), self.weight_bits, layer).copies_per_chip
-        return run_in_lava(self.network_, self._lines(X), layer, n_copies)
+            place(self.network_, load_target("loihi2"), self.weight_bits, layer)  # raises unless it fits
+        return run_in_lava(self.network_, self._lines(X), layer, on_board=backend == "loihi2")

@@ -73,18 +73,17 @@ def cost_of(
     network: Network, weight_bits: int, trials: Trials, on_loihi1: PlacedNetwork | str, output_weights: Array | None
 ) -> dict[str, Any]:
     """Means per trial. `on_loihi1` is the placement to price, or the reason why there is none."""
-    simulator, wiring, n_neurons = Simulator.of(network), Wiring.of(network), len(network.neurons)
-    loihi1_wiring = Wiring.of(network, parallel_synapses=True)
+    simulator, n_neurons = Simulator.of(network), len(network.neurons)
+    # The network's own axons. Lava repeats some, but that is no part of the network or of Loihi 1.
+    wiring = Wiring.of(network, parallel_synapses=True)
     onward = np.zeros((n_neurons, 0)) if output_weights is None else output_weights
-    fan_out = np.bincount(loihi1_wiring.synapses.line, minlength=len(loihi1_wiring))
+    fan_out = np.bincount(wiring.synapses.line, minlength=len(wiring))
     onward_fan_out = np.count_nonzero(onward, axis=1)
 
     def totals(lines: Trials, raster: Trials) -> Array:
-        sent = sum(np.count_nonzero(loihi1_wiring.spikes(counts), axis=1) for counts in lines)
+        sent = sum(np.count_nonzero(wiring.spikes(counts), axis=1) for counts in lines)
         fired = spikes_per_row(raster).sum(axis=0)
-        price = (
-            Price(0, 0) if isinstance(on_loihi1, str) else energy_and_latency(on_loihi1, loihi1_wiring, lines, raster)
-        )
+        price = Price(0, 0) if isinstance(on_loihi1, str) else energy_and_latency(on_loihi1, wiring, lines, raster)
         n_operations = fan_out @ sent + onward_fan_out @ fired
         return np.array(
             [raster.total_steps, np.sum(sent), np.sum(fired), n_operations, *np.multiply(price, len(lines))]
@@ -92,12 +91,15 @@ def cost_of(
 
     means = np.sum(list(simulator.map_rasters(totals, trials)), axis=0) / len(trials)
     n_steps, n_sent, n_fired, n_operations, joules, seconds = means.tolist()
-    n_weights, n_synapses = len(wiring) * n_neurons + onward.size, len(wiring.synapses) + int(onward_fan_out.sum())
+    n_weights = len(wiring) * n_neurons + onward.size
+    # An axon may reach a neuron at several delays, which is one place in the matrix.
+    n_pairs = len(np.unique(wiring.synapses.line.astype(np.int64) * n_neurons + wiring.synapses.neuron))
     figures: dict[str, Any] = {
         "trials": len(trials),
         "steps_per_trial": n_steps,
-        "footprint_bytes": _footprint_bytes(wiring, onward, weight_bits),
-        "connection_sparsity": 1 - n_synapses / n_weights,
+        "footprint_bytes": _footprint_bytes(wiring, onward, len(wiring.synapses) - n_pairs),
+        "packed_bytes": _packed_bytes(wiring, onward, weight_bits),
+        "connection_sparsity": 1 - (n_pairs + int(onward_fan_out.sum())) / n_weights,
         "activation_sparsity": 1 - n_fired / (n_neurons * n_steps),
         "dense_ops_per_trial": n_weights * n_steps,
         "effective_acs_per_trial": 0.0 if wiring.is_graded else n_operations,
@@ -115,8 +117,22 @@ def cost_of(
     return figures | _host_work(network, n_steps, output_weights is not None)
 
 
-def _footprint_bytes(wiring: Wiring, output_weights: Array, weight_bits: int) -> int:
-    """The synapses as a matrix or as a list with indices, whichever is smaller, and the neurons."""
+def _footprint_bytes(wiring: Wiring, output_weights: Array, n_parallel_synapses: int) -> int:
+    """NeuroBench's footprint: every parameter and buffer at its stored type, zeros included.
+
+    Weights and delays take a byte each. A neuron has a 32-bit voltage and current, and a 16-bit decay and bias. It also
+    buffers a 16-bit input for each step of the longest delay.
+    """
+    n_neurons, n_classes = output_weights.shape
+    longest_delay_steps = int(wiring.synapses.delay_steps.max(initial=0))
+    n_synapse_bytes = (len(wiring) * n_neurons + n_parallel_synapses) * (2 if longest_delay_steps else 1)
+    n_neuron_bytes = (n_neurons + n_classes) * (4 + 4 + 2 + 2)
+    n_buffer_bytes = n_neurons * longest_delay_steps * 2
+    return int(n_synapse_bytes + output_weights.size + n_neuron_bytes + n_buffer_bytes)
+
+
+def _packed_bytes(wiring: Wiring, output_weights: Array, weight_bits: int) -> int:
+    """At the chip's widths: the neurons, and the synapses as a matrix or as a list, whichever is smaller."""
     n_neurons, n_classes = output_weights.shape
     width = weight_bits + int(wiring.synapses.delay_steps.max(initial=0)).bit_length()
     index_bits = (len(wiring) - 1).bit_length() + (n_neurons - 1).bit_length()

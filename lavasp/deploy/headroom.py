@@ -27,20 +27,33 @@ def drive_range(network: Network) -> tuple[Array, Array]:
 
 def reach(network: Network, target: Target) -> tuple[float, float]:
     """The largest size of a drive and of a voltage, in units of drive. A voltage that nothing bounds is infinite."""
+    drives, voltages = _reach_of_each(network, target)
+    return float(drives.max()), float(voltages.max())
+
+
+def neuron_reach(network: Network, target: Target) -> Array:
+    """The share of the target's accumulator or state, whichever is more, that each neuron can fill."""
+    (drives, voltages), (most_drive, most_voltage) = _reach_of_each(network, target), allowed(target)
+    if target.state_bits >= ENGINE_STATE_BITS:  # the engine models that state's saturation
+        return drives / most_drive
+    return np.asarray(np.maximum(drives / most_drive, voltages / most_voltage))
+
+
+def _reach_of_each(network: Network, target: Target) -> tuple[Array, Array]:
     (lowest, highest), neurons = drive_range(network), network.neurons
-    drive = float(max(-lowest.min(), highest.max()))
+    drives = np.maximum(-lowest, highest)
     if isinstance(neurons, FixedLif):
         decay, threshold = neurons.decay / loihi.DECAY_ONE, float(neurons.threshold_mantissa)
         bias, lowest = bias_drive(neurons), np.floor(lowest)
         if neurons.dead_steps and not target.refractory_neurons:  # the force that stands in for them is input too
-            drive += network.refractory_force + _FORCE_ROUNDING
+            drives = drives + network.refractory_force + _FORCE_ROUNDING
     elif isinstance(neurons, Lif):
         decay, threshold, bias = neurons.decay, neurons.threshold, neurons.bias
     else:
-        return drive, math.inf
+        return drives, np.full(len(drives), math.inf)
     fall = np.maximum(-lowest - bias, 0)
     depth = np.divide(fall, decay, out=np.where(fall > 0, np.inf, 0), where=decay > 0)
-    return drive, float(max(depth.max(), threshold + (highest + bias).max()))
+    return drives, np.maximum(depth, threshold + highest + bias)
 
 
 def allowed(target: Target) -> tuple[float, float]:

@@ -61,12 +61,6 @@ class PlacedNetwork:
         return len(self.cores)
 
     @property
-    def copies_per_chip(self) -> int:
-        """Trials that can run side by side. Lava gives each leak a Process, which may take a core of its own."""
-        n_leaks = len(np.unique(getattr(self.network.neurons, "decay", 0)))
-        return max(self.target.cores_per_chip // (self.n_cores + 2 * n_leaks), 1)
-
-    @property
     def core_of_neuron(self) -> Array:
         """Each neuron's position in `cores`."""
         positions = np.empty(len(self.network.neurons), np.int64)

@@ -11,6 +11,7 @@ from lavasp.network.encoders import GradedEncoder
 from lavasp.network.neurons import FixedIzhikevich
 from lavasp.network.wiring import live_synapses
 
+_FEWEST_USEFUL_NEURONS = 8
 _FEWER_INPUTS = "Quantise with prune, or train on fewer channels or with a lower n_rungs or n_taps."
 _REMEDIES = {
     "delay_slots": "Train with a lower max_delay_steps.",
@@ -55,13 +56,20 @@ def broken_by_size(usages: list[Usage], n_neurons: int, target: Target, most_cor
     limits = Usage.allowed_by(target)
     shares = [sum(used) / most for used, most in zip(zip(*usages, strict=True), limits, strict=True)]
     fullest = Usage._fields[shares.index(max(shares))]
-    remedy = f"They are fullest in {fullest.replace('_', ' ')}. "
+    remedies = [f"They are fullest in {fullest.replace('_', ' ')}."]
     if fullest == "delay_slots" and (delay := target.longest_delay_steps(n_neurons, most_cores)) is not None:
-        remedy += f"Train with max_delay_steps={delay}. Or train "
+        remedies.append(f"Train with max_delay_steps={delay}.")
+    elif fullest in _REMEDIES:
+        remedies.append(_REMEDIES[fullest])
+    n_held = sum(usage.neurons for usage in usages[:most_cores]) * n_neurons // sum(usage.neurons for usage in usages)
+    if n_held >= _FEWEST_USEFUL_NEURONS:
+        opening = "Or train" if len(remedies) > 1 else "Train"
+        remedies.append(f"{opening} about {n_held:,} neurons (max_neurons or n_hidden).")
     else:
-        remedy += f"{_REMEDIES[fullest]} Or train " if fullest in _REMEDIES else "Train "
-    n_held = max(sum(usage.neurons for usage in usages[:most_cores]) * n_neurons // sum(u.neurons for u in usages), 1)
-    remedy += f"about {n_held:,} neurons (max_neurons or n_hidden)."
+        remedies.append(
+            "Too few neurons would fit to be of use, so allow more cores, or choose a target with larger ones."
+        )
+    remedy = " ".join(remedies)
     yield from _excess("The number of cores", len(usages), most_cores, remedy)
 
 

@@ -65,6 +65,11 @@ class Target:
             elif not isinstance(value, bool):
                 raise InputError(f"{name} must be true or false, not {value!r}.")
 
+    @property
+    def is_narrower_than_loihi(self) -> bool:
+        loihi1 = _built_in("loihi1")
+        return self.state_bits < loihi1.state_bits or self.input_bits < loihi1.input_bits
+
     def delay_slots(self, longest_delay_steps: Any) -> Array:
         """What each neuron of a core takes: a power of two, at least two more than the core's longest delay."""
         delays = np.asarray(longest_delay_steps)

@@ -33,6 +33,9 @@ class Activity(NamedTuple):
         _summarise(raster.values, activity)
         return activity
 
+    def take(self, trials: Array) -> "Activity":
+        return Activity(*(part[trials] for part in self))
+
     @property
     def spikes_per_step(self) -> Array:
         """Each neuron's firing rate over all trials."""

@@ -41,6 +41,15 @@ def nearest(prototypes: Array, weights: Array) -> Array:
     return indices
 
 
+def class_distances(readout: DesnnReadout, weights: Array) -> Array:
+    """Each row's distance to the nearest prototype of each class, as (trials, classes)."""
+    distances = np.empty((len(weights), len(readout.classes)))
+    for index, column in enumerate(distances.T):
+        prototypes = readout.prototypes[readout.prototype_class == index]
+        column[:] = np.linalg.norm(prototypes[nearest(prototypes, weights)] - weights, axis=1)
+    return distances
+
+
 @kernel
 def _weigh(activity: Activity, constants: Array, trial_steps: int, rank_of_step: Array, weights: Array) -> None:
     drift_up, drift_down, weight_of_rank = constants[0], constants[1], constants[2:]

@@ -62,13 +62,6 @@ def signal_values(trials: Trials, source: int, lag_steps: int) -> tuple[Array, A
     return values, variances
 
 
-def amplitudes(trials: Trials) -> Array:
-    """The mean absolute change per step of each trial that is not flat."""
-    changes = np.zeros(len(trials))
-    _mean_changes(trials.values, trials.starts, trials.n_rows, changes)
-    return changes[changes > 0]
-
-
 @inline
 def _write_signal(samples: Array, lag_steps: int, centre: float, signal: Array) -> None:
     n_steps = len(samples)
@@ -127,16 +120,3 @@ def _encode(
                 for step in range(len(samples)):
                     up[step] += signal[step] > height
                     down[step] += signal[step] < -height
-
-
-@kernel
-def _mean_changes(values: Array, starts: Array, n_channels: int, changes: Array) -> None:
-    # About 32 steps of each channel are enough to tell one unit from another.
-    for trial in range(len(starts) - 1):
-        total, count = 0.0, 0
-        for channel in range(n_channels):
-            samples = values[row_span(starts, n_channels, trial, channel)]
-            for step in range(1, len(samples), 1 + len(samples) // 32):
-                total += abs(samples[step] - samples[step - 1])
-                count += 1
-        changes[trial] = total / max(count, 1)

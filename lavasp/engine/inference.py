@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 
 from lavasp.engine.activity import Activity
-from lavasp.engine.encoding import amplitudes, encode, graded_levels
+from lavasp.engine.encoding import encode, graded_levels
 from lavasp.engine.jobs import Result, map_spans
 from lavasp.engine.layers import HeldLayer, Layer
-from lavasp.engine.readout import output_voltages, read_out, warn_of_saturation
+from lavasp.engine.readout import Decisions, class_scores, output_voltages, probabilities, read_out, warn_of_saturation
+from lavasp.errors import InputError
 from lavasp.network.description import Network
 from lavasp.network.encoders import GradedEncoder
 from lavasp.network.fields import Array
-from lavasp.network.readouts import ClassReadout, OutputLayer
+from lavasp.network.readouts import ClassReadout, LinearReadout, OutputLayer, RateReadout
 from lavasp.network.rows import as_rows
+from lavasp.network.training_trials import trial_numbers
 from lavasp.network.trials import Trials, as_trials
 
 
@@ -35,8 +37,8 @@ class Simulator:
         """The simulator of a network that may be run many times."""
         return Simulator(network)
 
-    def accept(self, X: Any) -> Trials:
-        """Users' recordings, checked against what the network was trained on."""
+    def accept(self, X: Any, for_decisions: bool = False) -> Trials:
+        """Users' recordings, checked against what the network was trained on. See `screening.faults`."""
         recording, encoder = self.network.recording, self.network.encoder
         if isinstance(encoder, GradedEncoder):
             rows = recording.conform(as_rows(X), encoder.n_channels)
@@ -44,8 +46,24 @@ class Simulator:
             warn_of_saturation(clipped, "pass the input's 8 bits")
             return rows
         trials = recording.conform(as_trials(X), self.network.encoder.n_channels)
-        recording.check_amplitudes(amplitudes(trials))
+        if for_decisions and not trials.is_screened:
+            self.require_learning()
+        if faults := recording.faults(trials, for_decisions):
+            complaint, is_bad = next(iter(faults.items()))
+            raise InputError(f"{trial_numbers(is_bad)}: {complaint}")
         return trials
+
+    def require_learning(self) -> None:
+        readout = self.network.readout
+        if not isinstance(readout, RateReadout) and readout.is_blank:
+            raise InputError(
+                "This model has learnt nothing, since its neurons were silent, or the same, in all training trials. "
+                "It would give every trial one class."
+            )
+
+    def require_probabilities(self, output_layer: OutputLayer | None) -> None:
+        if output_layer is not None or not isinstance(self.network.readout, LinearReadout):
+            raise InputError("Only a SpikingClassifier that decides on the host gives probabilities.")
 
     def encode(self, trials: Trials) -> Trials:
         return encode(self.network.encoder, trials)
@@ -78,8 +96,22 @@ class Simulator:
         assert isinstance(readout, ClassReadout)
         return output_layer.decide(readout, self.voltages(trials, output_layer, n_jobs))
 
+    def decide(self, trials: Trials, n_jobs: int | None = None, output_layer: OutputLayer | None = None) -> Decisions:
+        """A classifier's labels, with the scores behind them."""
+        readout = self.network.readout
+        assert not isinstance(readout, RateReadout)
+        if output_layer is not None:
+            voltages = self.voltages(trials, output_layer, n_jobs)
+            return Decisions(readout.classes, output_layer.decide(readout, voltages), voltages)
+        activity = self.activity(trials, n_jobs)
+        return Decisions(readout.classes, read_out(readout, activity), class_scores(readout, activity))
+
+    def probabilities(self, trials: Trials, n_jobs: int | None = None) -> Array:
+        """(trials, classes) probabilities, which need a linear readout."""
+        return probabilities(self.decide(trials, n_jobs).scores)
+
     def predict(self, X: Any, n_jobs: int | None = None, output_layer: OutputLayer | None = None) -> Array:
-        return self.outputs(self.accept(X), n_jobs, output_layer)
+        return self.outputs(self.accept(X, for_decisions=True), n_jobs, output_layer)
 
     def spikes(self, X: Any) -> Array:
         """A bool (trials, neurons, steps) raster. Shorter trials are silent past their end."""

@@ -1,8 +1,9 @@
 """From activity to outputs, for every kind of readout."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,19 @@ from lavasp.errors import InputError, OutOfRangeWarning
 from lavasp.network.fields import Array
 from lavasp.network.readouts import DesnnReadout, LinearReadout, OutputLayer, RateReadout, Readout
 from lavasp.network.trials import Trials
+
+
+class Decisions(NamedTuple):
+    """Each trial's label, and its score for each of `classes`."""
+
+    classes: Array
+    labels: Array
+    scores: Array
+
+    @classmethod
+    def join(cls, parts: Sequence["Decisions"]) -> "Decisions":
+        labels = np.concatenate([part.labels for part in parts])
+        return cls(parts[0].classes, labels, np.concatenate([part.scores for part in parts]))
 
 
 def read_out(readout: Readout, activity: Activity) -> Array:
@@ -24,6 +38,18 @@ def read_out(readout: Readout, activity: Activity) -> Array:
         winners = ridge.logits(readout, activity).argmax(axis=1)
     labels: Array = readout.classes[winners]
     return labels
+
+
+def class_scores(readout: DesnnReadout | LinearReadout, activity: Activity) -> Array:
+    """(trials, classes) scores, of which the winner's is the highest: logits, or distances with a minus sign."""
+    if isinstance(readout, DesnnReadout):
+        return -desnn.class_distances(readout, desnn.weights_for(readout, activity))
+    return ridge.logits(readout, activity)
+
+
+def probabilities(logits: Array) -> Array:
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
 def refit(readout: DesnnReadout | LinearReadout, activity: Activity, class_indices: Array) -> Readout:

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from lavasp.engine.encoding import amplitudes
 from lavasp.engine.inference import Simulator
 from lavasp.errors import InputError
+from lavasp.network import preprocessed, screening
 from lavasp.network.description import Network
 from lavasp.network.fields import Array
 from lavasp.network.readouts import ClassReadout, OutputLayer
-from lavasp.network.trials import UNUSABLE, as_rate_hz, as_trials, first_unusable
+from lavasp.network.trials import UNUSABLE, Trials, as_rate_hz, as_trials, first_unusable
 
+NO_DECISION = "no decision"
 MOST_WINDOW_STEPS = 1_000_000
 MOST_WINDOW_VALUES = 1 << 27
 _MOST_BATCH_VALUES = 1 << 20
@@ -23,6 +24,8 @@ class Stream:
     """`push` chunks of (channels, steps), or iterate to get the labels of the `chunks` given.
 
     Window k covers steps k * `step_steps` up to that plus `window_steps`, counted before any resampling.
+    A window that `predict` would refuse, such as a flat one, gives `NO_DECISION`, and `last_fault` says why.
+    With `probabilities`, a window gives a probability for each class in place of a label, or else NaN for each.
     """
 
     def __init__(
@@ -34,6 +37,7 @@ class Stream:
         channels: Sequence[str] | None = None,
         sfreq: float | None = None,
         output_layer: OutputLayer | None = None,
+        probabilities: bool = False,
     ) -> None:
         if not isinstance(network.readout, ClassReadout):
             raise InputError("Only a classifier can stream. This model takes the rows of a table: use predict.")
@@ -48,16 +52,31 @@ class Stream:
                 raise InputError(f"The {name} must be {least} to {MOST_WINDOW_STEPS:,} whole steps, not {value!r}.")
         self.window_steps, self.step_steps = int(window_steps), int(step_steps)
         self._simulator, self._chunks, self._channels = Simulator.of(network), chunks, channels
-        self._no_labels, self._output_layer = network.readout.classes[:0], output_layer
+        self.classes, self._output_layer = network.readout.classes, output_layer
+        self.last_fault: str | None = None
+        self._simulator.require_learning()
+        self._gives_probabilities = probabilities
+        self._no_labels = self.classes[:0]
+        if probabilities:
+            self._simulator.require_probabilities(output_layer)
+            self._no_labels = np.zeros((0, len(self.classes)))
         n_channels = network.encoder.n_channels if channels is None else len(channels)
         if n_channels * self.window_steps > MOST_WINDOW_VALUES:
             raise InputError(f"A window can hold {MOST_WINDOW_VALUES:,} values, not {n_channels * window_steps:,}.")
         # Room for a batch of windows, so that memory does not grow with a chunk's size or the overlap.
         n_batched = max(_MOST_BATCH_VALUES // (n_channels * max(self.window_steps, self.step_steps)), 1)
         self._buffer = np.zeros((n_channels, self.window_steps + (n_batched - 1) * self.step_steps))
+        resamples = recording.preprocessing and recording.preprocessing.resamples
+        self._resampled_trial_steps = recording.typical_steps if resamples else None
         self._n_held = 0  # below 0 while the steps between two windows pass
-        self._unit_is_checked = False
-        self._decide(self._buffer[None, :, : self.window_steps])  # a wrong rate or channel is refused at once
+        self._try_a_window()
+
+    def _try_a_window(self) -> None:
+        """Refuse a wrong rate, channel or length at once, and load the kernels before the first window waits."""
+        trials = self._conformed(self._buffer[None, :, : self.window_steps])
+        if complaint := screening.length_complaint(trials.total_steps, self._simulator.network.recording.expectation):
+            raise InputError(f"The window does not suit the model. {complaint}")
+        self._outputs(trials)
 
     def __iter__(self) -> Iterator[Any]:
         for chunk in self._chunks:
@@ -96,16 +115,32 @@ class Stream:
             raise InputError(f"A chunk must have shape ({n_channels} channels, steps), but has {values.shape}.")
         if values.dtype.kind not in "iuf" or first_unusable(values) is not None:
             raise InputError(f"A chunk must hold real numbers, without {UNUSABLE}.")
-        if getattr(chunk, "preprocessing", None):
-            raise InputError("A stream takes samples as recorded, but this chunk is filtered or resampled already.")
+        if values.shape[1] == self._resampled_trial_steps and preprocessed.recall(values[None])[0]:
+            raise InputError("A stream takes samples as recorded, but this chunk is resampled already.")
         return values
 
-    def _decide(self, windows: Array) -> Array:
-        simulator, network = self._simulator, self._simulator.network
+    def _conformed(self, windows: Array) -> Trials:
+        network = self._simulator.network
         trials = as_trials(np.array(windows, order="C"), self._channels, self.sfreq)
-        trials = network.recording.conform(trials, network.encoder.n_channels)
-        # Only at the start: a unit does not change on the way, and one artefact must not end a session.
-        if not self._unit_is_checked and (changes := amplitudes(trials)).size:
-            network.recording.check_amplitudes(changes)
-            self._unit_is_checked = True
-        return simulator.outputs(trials, 1, self._output_layer)
+        return network.recording.conform(trials, network.encoder.n_channels)
+
+    def _outputs(self, trials: Trials) -> Array:
+        if self._gives_probabilities:
+            return self._simulator.probabilities(trials, 1)
+        return self._simulator.outputs(trials, 1, self._output_layer)
+
+    def _decide(self, windows: Array) -> Array:
+        trials = self._conformed(windows)
+        faults = self._simulator.network.recording.faults(trials)
+        if not faults:
+            return self._outputs(trials)
+        self.last_fault = max(faults, key=lambda complaint: np.flatnonzero(faults[complaint])[-1])
+        outputs: Array
+        if self._gives_probabilities:
+            outputs = np.full((len(trials), len(self.classes)), np.nan)
+        else:
+            outputs = np.full(len(trials), NO_DECISION, object)
+        good = np.flatnonzero(~np.any(list(faults.values()), axis=0))
+        if len(good):
+            outputs[good] = self._outputs(trials.take(good))
+        return outputs

@@ -1,6 +1,7 @@
 """What the estimators share: a fitted network, running it and saving it."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from numbers import Integral
 from typing import Any, ClassVar, TypeVar
@@ -9,10 +10,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
-from lavasp.engine.encoding import amplitudes
 from lavasp.engine.inference import Simulator
 from lavasp.engine.streaming import Stream
-from lavasp.errors import InputError
+from lavasp.errors import InputError, SilentNetworkWarning
 from lavasp.models.checks import check_parameters, encode_labels, labels_of
 from lavasp.network.description import Network
 from lavasp.network.encoders import MOST_CHANNELS
@@ -20,6 +20,7 @@ from lavasp.network.fields import Array
 from lavasp.network.model_file import SavedModel, write_model
 from lavasp.network.readouts import MOST_CLASSES, ClassReadout
 from lavasp.network.recording import Recording
+from lavasp.network.training_trials import amplitudes_of, check_training_trials
 from lavasp.network.trials import Trials, as_trials
 
 Estimator = TypeVar("Estimator", bound="NetworkEstimator")
@@ -42,12 +43,15 @@ class NetworkEstimator(BaseEstimator):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file, which `lavasp.load` reads."""
+        write_model(path, self.to_saved())
+
+    def to_saved(self) -> SavedModel:
         network = self._simulator.network
         parameters = self.get_params()
         if not isinstance(parameters["random_state"], Integral):
             parameters["random_state"] = None
         attributes = {name: getattr(self, name) for name in self._saved_attributes}
-        write_model(path, SavedModel(network, type(self).__name__, parameters, attributes))
+        return SavedModel(network, type(self).__name__, parameters, attributes)
 
     @classmethod
     def from_saved(cls: type[Estimator], saved: SavedModel) -> Estimator:
@@ -81,6 +85,9 @@ def firing_health(spikes_per_step: Array) -> dict[str, Any]:
 
 
 class NetworkClassifier(ClassifierMixin, NetworkEstimator):
+    _silent_encoder_remedy: ClassVar[str]
+    _silent_neurons_remedy: ClassVar[str]
+
     def fit(
         self: Classifier,
         X: Any,
@@ -102,11 +109,28 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
             )
         if len(classes) > MOST_CLASSES:
             raise InputError(f"There are {len(classes):,} classes, and the limit is {MOST_CLASSES:,}.")
-        self._fit(trials, classes, class_indices, Recording.of(trials, amplitudes(trials)))
+        amplitudes = amplitudes_of(trials)
+        check_training_trials(trials, amplitudes, class_indices)
+        self._fit(trials, classes, class_indices, Recording.of(trials, amplitudes.mean, class_indices))
+        if not trials.is_screened and (silence := self.silence()):
+            warnings.warn(silence, SilentNetworkWarning, stacklevel=2)
         return self
+
+    def silence(self) -> str | None:
+        """Why the network has learnt nothing, if no neuron fired in training. `predict` then refuses."""
+        if self.health_.get("input_firing_rate") == 0:
+            return f"The encoder gave no spikes, so every neuron is silent. {self._silent_encoder_remedy}"
+        if self.health_["silent_share"] == 1:
+            return f"Every neuron is silent on the training trials. {self._silent_neurons_remedy}"
+        return None
 
     def predict(self, X: Any) -> Array:
         return self._simulator.predict(X, self.n_jobs)
+
+    def decision_function(self, X: Any) -> Array:
+        """Scores as (trials, classes), or for two classes the second's less the first's. The highest wins."""
+        scores = self._simulator.decide(self._simulator.accept(X, for_decisions=True), self.n_jobs).scores
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def stream(
         self,
@@ -116,12 +140,14 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
         step_steps: int | None = None,
         channels: Sequence[str] | None = None,
         sfreq: float | None = None,
+        probabilities: bool = False,
     ) -> Stream:
         """A label for each window of (channels, steps) chunks: iterate over the result, or `push` chunks to it.
 
         Windows are as long as the training trials and do not overlap, unless set. `channels` names a chunk's rows.
+        A flat window, or one in another unit, gives "no decision". `probabilities` gives those in place of labels.
         """
-        return Stream(self._simulator.network, chunks, window_steps, step_steps, channels, sfreq)
+        return Stream(self._simulator.network, chunks, window_steps, step_steps, channels, sfreq, None, probabilities)
 
     @property
     def classes_(self) -> Array:

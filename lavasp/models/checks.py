@@ -1,5 +1,6 @@
 """Checking what estimators are given: parameters, seeds and labels."""
 
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -9,7 +10,9 @@ from sklearn.utils._param_validation import Interval, validate_parameter_constra
 
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
-from lavasp.network.trials import refuse_dataset
+from lavasp.network.labels import is_missing, may_be_letters, rival_spellings
+from lavasp.network.training_trials import amplitudes_of, check_training_trials, trial_numbers
+from lavasp.network.trials import Trials, as_trials, refuse_dataset
 
 
 def whole(low: int, high: int | None = None) -> Any:
@@ -49,6 +52,18 @@ def encode_labels(y: Any, n_trials: int) -> tuple[Array, Array]:
         classes, indices = np.unique(labels.ravel(), return_inverse=True)
     except TypeError as error:
         raise InputError("Labels must be all text or all numbers, with none missing.") from error
+    if (is_blank := is_missing(classes)).any():
+        raise InputError(f"{trial_numbers(is_blank[indices])}: The label is empty or missing. Leave such trials out.")
+    for rivals in rival_spellings(map(str, classes)):
+        if not may_be_letters(rivals):
+            raise InputError(f"The labels {rivals[0]!r} and {rivals[1]!r} would be two classes. Spell them alike.")
     if len(classes) < 2:
         raise InputError(f"Fitting needs at least two classes, but there is only one class: {classes[0]}.")
     return classes, indices
+
+
+def screened(X: Any, y: Any) -> Trials:
+    """Trials that have been checked once as a whole, so that no fold of them is refused for an artefact."""
+    trials = as_trials(X)
+    check_training_trials(trials, amplitudes_of(trials), encode_labels(y, len(trials))[1])
+    return replace(trials, is_screened=True)

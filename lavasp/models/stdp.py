@@ -132,6 +132,8 @@ class STDPClassifier(NetworkClassifier):
         "n_jobs": [Integral, None],
         "random_state": ["random_state"],
     }
+    _silent_encoder_remedy = "Lower encoder_factor, which sets its thresholds."
+    _silent_neurons_remedy = 'Lower threshold, or set it to "auto".'
 
     def __init__(
         self,

@@ -19,7 +19,7 @@ from lavasp.network.description import Network
 from lavasp.network.fields import Array, Part
 from lavasp.network.readouts import OutputLayer
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "model.json"
 MOST_UNPACKED_BYTES = 1 << 31
 MOST_MANIFEST_BYTES = 1 << 24

@@ -1,9 +1,6 @@
 """Band-pass and resampling. Each trial is treated alone, so nothing passes from one trial to another."""
 
-from dataclasses import dataclass, replace
-from typing import Any
-
-import numpy as np
+from dataclasses import dataclass, field, replace
 
 from lavasp.errors import InputError
 from lavasp.network.fields import Array, Part
@@ -18,17 +15,22 @@ def same_rate(one_hz: float, other_hz: float) -> bool:
 
 @dataclass(frozen=True)
 class Preprocessing(Part):
-    """A zero-phase Butterworth filter from `low_hz` to `high_hz`, then polyphase resampling. None leaves one out."""
+    """A zero-phase Butterworth filter from `low_hz` to `high_hz`, then polyphase resampling. None leaves one out.
+
+    `is_evident` says that the spectrum of each training trial showed whether it had been filtered yet.
+    """
 
     input_hz: float
     low_hz: float | None = None
     high_hz: float | None = None
     resample_hz: float | None = None
+    is_evident: bool = field(default=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         for name in ("input_hz", "low_hz", "high_hz", "resample_hz"):
             if name == "input_hz" or getattr(self, name) is not None:
                 self.check_number(name, float, 1e-6, 1e9)
+        self.require(isinstance(self.is_evident, bool), "is_evident must be true or false")
         nyquist_hz = min(self.input_hz, self.output_hz) / 2
         edges_hz = [edge for edge in (self.low_hz, self.high_hz, nyquist_hz) if edge is not None]
         self.require(edges_hz == sorted(set(edges_hz)), f"the band must have low < high < {nyquist_hz:g} Hz")
@@ -41,6 +43,14 @@ class Preprocessing(Part):
     @property
     def output_hz(self) -> float:
         return self.resample_hz or self.input_hz
+
+    @property
+    def filters(self) -> bool:
+        return bool(self.low_hz or self.high_hz)
+
+    @property
+    def resamples(self) -> bool:
+        return not same_rate(self.input_hz, self.output_hz)
 
     def from_rate(self, input_hz: float) -> "Preprocessing":
         return replace(self, input_hz=input_hz)
@@ -58,24 +68,3 @@ class Preprocessing(Part):
         if result.shape[-1] < 2:
             raise InputError(f"At {self.output_hz:g} Hz a trial would be shorter than two steps.")
         return result
-
-
-class Preprocessed(np.ndarray):
-    """An array that remembers its preprocessing, so that a model saves it and does not apply it a second time."""
-
-    preprocessing: Preprocessing | None
-
-    @classmethod
-    def mark(cls, values: Array, preprocessing: Preprocessing) -> "Preprocessed":
-        marked = values.view(cls)
-        marked.preprocessing = preprocessing
-        return marked
-
-    def __array_finalize__(self, source: Any) -> None:
-        self.preprocessing = getattr(source, "preprocessing", None)
-
-    def __array_wrap__(self, array: Any, *context: Any) -> Any:
-        return array[()] if array.ndim == 0 else super().__array_wrap__(array, *context)
-
-    def __reduce_ex__(self, _: Any) -> Any:
-        return self.mark, (np.asarray(self), self.preprocessing)

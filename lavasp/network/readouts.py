@@ -1,6 +1,7 @@
 """Readouts, which turn a trial's spikes into a decision. All but `OutputLayer` run on the host."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -59,6 +60,11 @@ class DesnnReadout(ClassReadout):
     def n_neurons(self) -> int:
         return int(self.prototypes.shape[1])
 
+    @cached_property
+    def is_blank(self) -> bool:
+        """Whether it was fitted on silence, and so gives one class whatever it sees."""
+        return not self.prototypes.any()
+
 
 @dataclass(frozen=True, eq=False)
 class LinearReadout(ClassReadout):
@@ -90,6 +96,11 @@ class LinearReadout(ClassReadout):
     @property
     def n_neurons(self) -> int:
         return int(self.weights.shape[1])
+
+    @cached_property
+    def is_blank(self) -> bool:
+        """Whether it was fitted on neurons that were the same in every trial, and so gives one class."""
+        return not self.weights.any()
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,44 +1,32 @@
 """What a network was trained on, so that other data cannot give a silent wrong answer."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from lavasp.errors import InputError
+from lavasp.network import preprocessed, screening
+from lavasp.network.channels import channel_rows
 from lavasp.network.fields import Array, Part
 from lavasp.network.preprocessing import Preprocessing, same_rate
+from lavasp.network.training_trials import stray_flat_trials
 from lavasp.network.trials import Trials
 
-# Well beyond the spread between recordings, and well short of the 1,000 between two unit prefixes.
-AMPLITUDE_TOLERANCE = 30.0
-
-
-def channel_rows(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
-    """Where each wanted channel is among `names`. Failing an exact match, "EEG Fc5." and "FC5" are the same."""
-    exact = {name: row for row, name in enumerate(names)}
-    loose: dict[str, list[int]] = {}
-    for row, name in enumerate(names):
-        loose.setdefault(_electrode(name), []).append(row)
-    found = [[exact[name]] if name in exact else loose.get(_electrode(name), []) for name in wanted]
-    if missing := [name for name, rows in zip(wanted, found, strict=True) if len(rows) != 1]:
-        raise InputError(f"The data lacks channels that are needed: {', '.join(missing)}. It has: {', '.join(names)}.")
-    if len({rows[0] for rows in found}) < len(found):
-        raise InputError(f"Two of the channels {', '.join(wanted)} match the same channel of the data.")
-    return [rows[0] for rows in found]
-
-
-def _electrode(name: str) -> str:
-    return re.sub(r"^eeg[ .]", "", name.casefold()).strip(" .")
+# How far a trial's length may lie outside those of training, where these were all alike and where they varied.
+_FIXED_LENGTH_TOLERANCE = 1.1
+_VARIED_LENGTH_TOLERANCE = 1.5
+_MAX_SPECTRUM_TRIALS = 256
 
 
 @dataclass(frozen=True, eq=False)
 class Recording(Part):
-    """Names and rate are None where training did not know them. Amplitudes are those of `amplitudes`.
+    """The training trials' channels, rate, amplitudes, lengths and spectrum, all after `preprocessing`.
 
-    The rate, amplitudes and steps are those after `preprocessing`. `reading` holds the data options of training.
+    None, 0 and an empty spectrum mean that something is not known. `reading` holds the data options of training.
+    `lavasp.network.screening` defines the amplitudes and the spectrum.
     """
 
     channels: tuple[str, ...] | None = None
@@ -49,6 +37,9 @@ class Recording(Part):
     longest_steps: int = 0
     preprocessing: Preprocessing | None = None
     reading: dict[str, Any] | None = None
+    shortest_steps: int = 0
+    has_flat_class: bool = False
+    spectrum: Array = field(default_factory=lambda: np.zeros((0, screening.N_LEVELS)))
 
     def __post_init__(self) -> None:
         if self.channels is not None:
@@ -59,19 +50,71 @@ class Recording(Part):
         self.check_number("amplitude_high", float, self.amplitude_low)
         self.check_number("typical_steps", int, 0)
         self.check_number("longest_steps", int, self.typical_steps)
+        self.check_number("shortest_steps", int, 0, self.typical_steps)
+        self.check_array("spectrum", np.float64, (None, screening.N_LEVELS))
+        self.require(len(self.spectrum) in (0, 2), "the spectrum must have two rows or none")
+        self.require(isinstance(self.has_flat_class, bool), "has_flat_class must be true or false")
         self.require(isinstance(self.preprocessing, Preprocessing | None), "preprocessing is of the wrong kind")
         self.require(isinstance(self.reading, dict | None), "reading must be a mapping")
 
     @classmethod
-    def of(cls, trials: Trials, amplitudes: Array) -> "Recording":
-        low, high = (amplitudes.min(), amplitudes.max()) if amplitudes.size else (0.0, 0.0)
-        steps = int(np.median(trials.lengths)), int(trials.lengths.max())
-        return cls(trials.channels, trials.sfreq_hz, low, high, *steps, trials.preprocessing, trials.reading)
+    def of(cls, trials: Trials, amplitudes: Array, class_indices: Array) -> "Recording":
+        """Describe training trials, given their mean amplitudes."""
+        live = np.flatnonzero(amplitudes)
+        is_flat_by_class = (amplitudes == 0) & ~stray_flat_trials(amplitudes, class_indices)
+        described = cls(
+            trials.channels,
+            trials.sfreq_hz,
+            typical_steps=int(np.median(trials.lengths)),
+            longest_steps=int(trials.lengths.max()),
+            shortest_steps=int(trials.lengths.min()),
+            preprocessing=trials.preprocessing,
+            reading=trials.reading,
+            has_flat_class=bool(is_flat_by_class.any()),
+        )
+        if not len(live):
+            return described
+        by_class = [live[class_indices[live] == index] for index in np.unique(class_indices[live])]
+        n_of_each = max(_MAX_SPECTRUM_TRIALS // len(by_class), 4)  # a rare class may have frequencies of its own
+        sampled = np.concatenate([members[:: 1 + len(members) // n_of_each] for members in by_class])
+        powers = trials.map_by_length(screening.band_powers, sampled)
+        return replace(
+            described,
+            amplitude_low=amplitudes[live].min(),
+            amplitude_high=amplitudes[live].max(),
+            spectrum=screening.spectrum_of(powers),
+        )
 
     @property
     def input_hz(self) -> float | None:
         """The rate of the training data before any resampling."""
         return self.preprocessing.input_hz if self.preprocessing else self.sfreq_hz
+
+    @cached_property
+    def expectation(self) -> screening.Expectation:
+        """What `screening.faults` holds new trials to."""
+        shortest, longest = self.shortest_steps, self.longest_steps
+        if not shortest:  # model format 1 does not hold it
+            shortest = longest if longest == self.typical_steps else self.typical_steps // 2
+        tolerance = _FIXED_LENGTH_TOLERANCE if longest <= 1.05 * shortest else _VARIED_LENGTH_TOLERANCE
+        return screening.Expectation(
+            self.amplitude_low,
+            self.amplitude_high,
+            fewest_steps=math.floor(shortest / tolerance),
+            most_steps=math.ceil(longest * tolerance) or 1 << 62,
+            takes_flat_trials=self.has_flat_class or not self.amplitude_high,
+            spectrum=self.spectrum,
+        )
+
+    def faults(self, trials: Trials, for_decisions: bool = True) -> dict[str, Array]:
+        """`screening.faults` of trials that have been conformed."""
+        found: dict[str, Array] = {}
+        if trials.is_screened:
+            return found
+        for indices, X in trials.by_length():
+            for complaint, is_bad in screening.faults(X, self.expectation, for_decisions).items():
+                found.setdefault(complaint, np.zeros(len(trials), bool))[indices[is_bad]] = True
+        return found
 
     def conform(self, trials: Trials, n_channels: int) -> Trials:
         """The trials with the training channels in the training order, preprocessed as in training."""
@@ -84,7 +127,7 @@ class Recording(Part):
                 f"The data has {trials.n_rows} channels, but the model was trained on {n_channels}. "
                 "X must have shape (trials, channels, steps)."
             )
-        trials = self._preprocessed(trials)
+        trials = self.preprocess(trials)
         if self.sfreq_hz and trials.sfreq_hz and not same_rate(trials.sfreq_hz, self.sfreq_hz):
             raise InputError(
                 f"The data is sampled at {trials.sfreq_hz:g} Hz, but the model was trained at "
@@ -92,37 +135,37 @@ class Recording(Part):
             )
         return trials
 
-    def _preprocessed(self, trials: Trials) -> Trials:
+    def preprocess(self, trials: Trials) -> Trials:
+        """The trials after the training's band-pass and resampling, which none of them goes through twice."""
         needed, applied = self.preprocessing, trials.preprocessing
+        if applied is not None:
+            self._check_applied(trials, applied)
+            return trials
         if needed is None:
             return trials
-        if applied is not None:
-            if needed.from_rate(applied.input_hz) != applied:
-                raise InputError(f"The data has been through {applied}, but the model needs {needed}.")
-            return trials
-        resamples = not same_rate(needed.input_hz, needed.output_hz)
-        if resamples and trials.sfreq_hz is None and (trials.lengths == self.typical_steps).all():
+        needed = needed.from_rate(trials.sfreq_hz or needed.input_hz)
+        if needed.resamples and trials.sfreq_hz is None and (trials.lengths == self.typical_steps).all():
             raise InputError(
                 f"The model resamples {needed.input_hz:g} Hz to {needed.output_hz:g} Hz, but trials of "
                 f"{self.typical_steps} steps look resampled already. Pass them as recorded, or as Dataset.trials."
             )
-        needed = needed.from_rate(trials.sfreq_hz or needed.input_hz)
-        done = Trials.stack(list(map(needed.apply, trials)) if trials.is_ragged else needed.apply(trials.padded()))
-        return replace(trials, values=done.values, starts=done.starts, sfreq_hz=needed.output_hz, preprocessing=needed)
+        done = trials.with_values(lambda X: self._apply_once(needed, X))
+        return replace(done, sfreq_hz=needed.output_hz, preprocessing=needed)
 
-    @property
-    def amplitude_bounds(self) -> tuple[float, float]:
-        """Data outside these is taken to be in another unit."""
-        return self.amplitude_low / AMPLITUDE_TOLERANCE, self.amplitude_high * AMPLITUDE_TOLERANCE or np.inf
+    def _apply_once(self, steps: Preprocessing, X: Array) -> Array:
+        result = steps.apply(X)
+        if steps.filters and result.shape == X.shape:
+            is_done = np.array([known == steps for known in preprocessed.recall(X)])
+            if steps.is_evident:
+                is_done |= screening.is_band_passed(X, self.spectrum)
+            result[is_done] = X[is_done]
+        return result
 
-    def check_amplitudes(self, amplitudes: Array) -> None:
-        if amplitudes.size == 0:
-            return
-        typical = float(np.sort(amplitudes)[len(amplitudes) // 2])
-        least, most = self.amplitude_bounds
-        if not least <= typical <= most:
-            raise InputError(
-                f"The data changes by about {typical:.3g} per step, but the training trials changed by "
-                f"{self.amplitude_low:.3g} to {self.amplitude_high:.3g}. Is it in another unit, such as "
-                "volts for microvolts?"
-            )
+    def _check_applied(self, trials: Trials, applied: Preprocessing) -> None:
+        if self.preprocessing is not None:
+            if self.preprocessing.from_rate(applied.input_hz) != applied:
+                raise InputError(f"The data has been through {applied}, but the model needs {self.preprocessing}.")
+        elif applied.filters and self.spectrum.size:
+            shortfall_db = trials.map_by_length(lambda X: screening.shortfall_db(X, self.spectrum))
+            if np.median(shortfall_db) > screening.SPECTRUM_TOLERANCE_DB:
+                raise InputError(f"The data has been through {applied}, but the model's training trials had not.")

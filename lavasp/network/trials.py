@@ -1,7 +1,7 @@
 """Trials of any lengths in one buffer, and the one place where users' arrays become such trials."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from lavasp.errors import InputError
+from lavasp.network import preprocessed
 from lavasp.network.fields import Array
 from lavasp.network.preprocessing import Preprocessing
 
@@ -26,6 +27,7 @@ class Trials:
     Rows are channels for recordings, input lines for encoded trials and neurons for rasters.
     A C-ordered (trials, rows, steps) array already has this layout, so it is never copied.
     `preprocessing` has been applied already, and `reading` holds the data options that gave these trials.
+    `is_screened` marks trials that were checked as one set, so that a model fitted on some takes all the others.
     """
 
     values: Array
@@ -35,6 +37,7 @@ class Trials:
     sfreq_hz: float | None = None
     preprocessing: Preprocessing | None = None
     reading: dict[str, Any] | None = None
+    is_screened: bool = False
 
     def __post_init__(self) -> None:
         # Kernels find every row from these numbers, and check no bounds.
@@ -87,6 +90,26 @@ class Trials:
     def take(self, indices: Array) -> "Trials":
         picked = Trials.stack([self[i] for i in indices] if self.is_ragged else self.padded()[indices])
         return replace(self, values=picked.values, starts=picked.starts)
+
+    def by_length(self, chosen: Array | None = None) -> Iterator[tuple[Array, Array]]:
+        """The trials of each length, or the `chosen` ones, as their indices and a (trials, rows, steps) array."""
+        if not self.is_ragged:
+            yield (np.arange(len(self)), self.padded()) if chosen is None else (chosen, self.padded()[chosen])
+            return
+        order = np.arange(len(self)) if chosen is None else chosen
+        order = order[np.argsort(self.lengths[order], kind="stable")]
+        for indices in np.split(order, np.flatnonzero(np.diff(self.lengths[order])) + 1):
+            yield indices, np.stack([self[index] for index in indices])
+
+    def map_by_length(self, measure: Callable[[Array], Array], chosen: Array | None = None) -> Array:
+        """A result for each trial, in their order, from a function of (trials, rows, steps) arrays."""
+        indices, results = zip(*((indices, measure(X)) for indices, X in self.by_length(chosen)), strict=True)
+        return np.asarray(np.concatenate(results)[np.argsort(np.concatenate(indices))])
+
+    def with_values(self, change: Callable[[Array], Array]) -> "Trials":
+        """The same trials after a function of (trials, rows, steps) arrays, which may change their lengths."""
+        changed = Trials.stack([change(trial[None])[0] for trial in self] if self.is_ragged else change(self.padded()))
+        return replace(self, values=changed.values, starts=changed.starts)
 
     def fingerprints(self) -> Array:
         """A number for each trial that its copies share, also those in single precision."""
@@ -145,8 +168,16 @@ def _checked(X: Any) -> Trials:
             f"X holds {UNUSABLE} in trial {trial}, channel {channel}, step {step} (counted from 0). "
             "Give trials of unequal length as a list of (channels, steps) arrays, without padding."
         )
-    applied = getattr(X[0] if is_list else X, "preprocessing", None)
-    return replace(trials, preprocessing=applied, sfreq_hz=applied.output_hz) if applied else trials
+    return _with_known_preprocessing(trials)
+
+
+def _with_known_preprocessing(trials: Trials) -> Trials:
+    """Trials that `load_dataset` preprocessed say so, whatever copies and joins they have been through."""
+    if trials.n_rows == 0 or trials.lengths.min() == 0 or not (steps := preprocessed.recall(trials[0][None])[0]):
+        return trials
+    if all(set(preprocessed.recall(X)) == {steps} for _, X in trials.by_length()):
+        return replace(trials, preprocessing=steps, sfreq_hz=steps.output_hz)
+    return trials
 
 
 def first_unusable(values: Array) -> int | None:

@@ -46,7 +46,7 @@ def simulate(network: Network, lines: Array, output_layer: OutputLayer | None = 
 
 def run_on_board(network: Network, lines: Array, output_layer: OutputLayer | None = None) -> Results:
     """`simulate` on a Loihi 2 board. This has never been run on one."""
-    graph = _Graph(network, lines, output_layer)
+    graph = _Graph(network, lines, output_layer, one_output=True)
     try:
         raster, voltages = graph.run(lines, on_board=True)
     except BoardError as error:
@@ -57,10 +57,12 @@ def run_on_board(network: Network, lines: Array, output_layer: OutputLayer | Non
 class _Graph(StockGraph):
     """Also for floating-point and Izhikevich neurons."""
 
-    def __init__(self, network: Network, lines: Array, output_layer: OutputLayer | None) -> None:
+    def __init__(
+        self, network: Network, lines: Array, output_layer: OutputLayer | None, one_output: bool = False
+    ) -> None:
         self._neurons = network.neurons
         parameters = graph_parameters(network, output_layer)
-        super().__init__(parameters, len(lines), lines.shape[2] * network.encoder.hold_steps)
+        super().__init__(parameters, len(lines), lines.shape[2] * network.encoder.hold_steps, one_output)
 
     def neurons(self, members: Array) -> Any:
         if isinstance(self._neurons, FixedLif):

@@ -33,11 +33,11 @@ def trials_per_run(network: Network, n_steps: int) -> int:
 
 
 def run_in_lava(
-    network: Network, lines: Trials, output_layer: OutputLayer | None = None, copies_on_board: int | None = None
+    network: Network, lines: Trials, output_layer: OutputLayer | None = None, on_board: bool = False
 ) -> LavaResults:
-    """On the CPU, or on a Loihi 2 board that takes `copies_on_board` trials at a time."""
-    size = copies_on_board or trials_per_run(network, lines.lengths.max())
-    job, stall_seconds = ("run_on_board", _BOARD_STALL_SECONDS) if copies_on_board else ("simulate", STALL_SECONDS)
+    """On the CPU, or on a Loihi 2 board, which takes one trial at a time."""
+    size = 1 if on_board else trials_per_run(network, lines.lengths.max())
+    job, stall_seconds = ("run_on_board", _BOARD_STALL_SECONDS) if on_board else ("simulate", STALL_SECONDS)
     # Voltages are read when a run ends, so its trials must all end then.
     group_of = lines.lengths if output_layer else np.zeros(len(lines))
     blocks, ends, models = {}, {}, set()

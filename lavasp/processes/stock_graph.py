@@ -5,6 +5,7 @@ Every Lava bundle holds this file as it is, so it imports nothing of lavasp.
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,8 @@ _THRESHOLD_MAX = (1 << 17) - 1
 _FORCE_EXPONENT = 7
 _MOST_FORCE = 254 << _FORCE_EXPONENT
 _GRADED_BITS = 16
+# A chip's three embedded cores have 900 spike counters each, by Lava's subcompilers/constants.py.
+_MAX_BOARD_OUTPUTS = 3 * 900
 
 
 class BoardError(RuntimeError):
@@ -38,15 +41,19 @@ class StockGraph:
 
     `inputs` are ports that each take all axons of all copies. `outputs` pairs each population's neurons with the
     Process that emits their spikes, which come `latency_steps` after the input that caused them.
+    With `one_output`, a relay gathers all spikes, so that a board needs one adapter each way, as in Intel's examples.
     """
 
-    def __init__(self, parameters: Mapping[str, Any], n_copies: int, n_trial_steps: int) -> None:
+    def __init__(
+        self, parameters: Mapping[str, Any], n_copies: int, n_trial_steps: int, one_output: bool = False
+    ) -> None:
         self.parameters, self.n_copies, self.n_trial_steps = parameters, n_copies, n_trial_steps
         self.processes: list[Any] = []
         self.custom_models: dict[Any, type] = {}
         # A connection takes a step, and so does the counter that stands in for a refractory period.
         self.latency_steps = 1 + ("refractory_force" in parameters)
-        self.n_steps = n_trial_steps + self.latency_steps + ("output_weights" in parameters)
+        needs_relay = one_output and len(np.unique(parameters["decay"])) > 1
+        self.n_steps = n_trial_steps + self.latency_steps + ("output_weights" in parameters or needs_relay)
         self.inputs: list[Any] = []
         self.outputs: list[tuple[Array, Any]] = []
         for leak in np.unique(parameters["decay"]):
@@ -56,6 +63,9 @@ class StockGraph:
             is_refractory = "refractory_force" in parameters
             self.outputs.append((members, self._add_refractory_period(population) if is_refractory else population))
         self.output_layer = self._add_output_layer() if "output_weights" in parameters else None
+        if needs_relay:
+            self.outputs = [(np.arange(len(parameters["decay"])), self._add_relay())]
+            self.latency_steps += 1
 
     def neurons(self, members: Array) -> Any:
         parameters = self.parameters
@@ -101,8 +111,12 @@ class StockGraph:
 
     def run(self, lines: Array, on_board: bool) -> tuple[Array, Array]:
         """The raster and the output voltages, through Lava's own sources and sinks."""
-        adapters = board_adapters() if on_board else None
         parameters, sinks = self.parameters, []
+        if on_board and (n_outputs := self.n_copies * len(parameters["decay"])) > _MAX_BOARD_OUTPUTS:
+            raise BoardError(
+                f"A chip can send the host the spikes of {_MAX_BOARD_OUTPUTS:,} neurons, and there are {n_outputs:,}."
+            )
+        adapters = board_adapters() if on_board else None
         values = self.padded_input(lines)[:, parameters["axon_line"]]
         if not parameters["is_graded"]:
             values = values > parameters["axon_rung"][:, None]
@@ -118,10 +132,9 @@ class StockGraph:
             sinks.append(sink.RingBuffer(shape=port.shape, buffer=self.n_steps))
             port.connect(sinks[-1].a_in)
 
-        config = Loihi2HwCfg if on_board else Loihi2SimCfg
-        self.processes[0].run(
-            RunSteps(self.n_steps), config(select_tag="fixed_pt", exception_proc_model_map=self.custom_models)
-        )
+        # Tags choose among CPU models. Intel's examples give a board none.
+        config = Loihi2HwCfg if on_board else partial(Loihi2SimCfg, select_tag="fixed_pt")
+        self.processes[0].run(RunSteps(self.n_steps), config(exception_proc_model_map=self.custom_models))
         results = self.raster([one.data.get() for one in sinks]), self.voltages()
         self.processes[0].stop()
         # Loihi2HwCfg takes a CPU model, without a word, wherever it finds none for the chip.
@@ -179,6 +192,15 @@ class StockGraph:
             cancel = DelaySparse(weights=-mantissa * one_to_one, delays=(dead_steps - 1) * one_to_one, **number_format)
             self._connect(counter, cancel, core)
         return counter
+
+    def _add_relay(self) -> Any:
+        """One population that repeats every neuron's spikes a step later."""
+        n_neurons = len(self.parameters["decay"])
+        relay = self._add(LIF(shape=(self.n_copies * n_neurons,), du=_NO_CURRENT_MEMORY, dv=0, vth=1))
+        for members, population in self.outputs:
+            weights = 2 * sparse.identity(n_neurons, dtype=int, format="csr")[:, members]
+            self._connect(population, Sparse(weights=self._copies(weights), sign_mode=SignMode.MIXED), relay)
+        return relay
 
     def _add_output_layer(self) -> Any:
         parameters = self.parameters

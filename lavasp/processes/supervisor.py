@@ -11,12 +11,13 @@ import select
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 from typing import Any
 
+from lavasp.drafts import scratch_folder
 from lavasp.errors import LavaError
+from lavasp.files import naming_write_errors
 from lavasp.processes.compat import require_lava
 
 JOB_FILE, RESULT_FILE, FAILURE_FILE, PULSE_FILE = "job.pickle", "result.pickle", "failure.txt", "pulse"
@@ -30,9 +31,9 @@ def run_supervised(function: str, *arguments: Any, stall_seconds: float = STALL_
     The job counts as hung once `worker.run_steps` has seen no progress for `stall_seconds`.
     """
     require_lava()
-    with tempfile.TemporaryDirectory(prefix="lavasp-") as name:
-        folder = Path(name)
-        (folder / JOB_FILE).write_bytes(pickle.dumps((function, arguments)))
+    with scratch_folder() as folder:
+        with naming_write_errors(folder / JOB_FILE):
+            (folder / JOB_FILE).write_bytes(pickle.dumps((function, arguments)))
         (folder / PULSE_FILE).touch()
         environment = {
             **os.environ,

@@ -1,9 +1,9 @@
 """The inside of a supervised run: `python -m lavasp.processes.worker`, in the job's scratch folder."""
 
+import multiprocessing
 import os
 import pickle
 import pkgutil
-import shutil
 import signal
 import threading
 import time
@@ -45,12 +45,14 @@ def _cause_of_end(actors: list[Any]) -> str:
 
 def _end_with_parent() -> None:
     os.read(0, 1)
-    shutil.rmtree(Path.cwd(), ignore_errors=True)
     os.killpg(0, signal.SIGTERM)
 
 
 def _main() -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    # multiprocessing would make a pymp-* folder for its sockets, which only an ordinary exit removes. TMPDIR could
+    # move that here too, but a socket's whole path must fit in about 100 characters.
+    vars(multiprocessing.current_process())["_config"]["tempdir"] = os.curdir
     exit_code = 1
     try:
         function, arguments = pickle.loads(Path(JOB_FILE).read_bytes())

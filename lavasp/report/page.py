@@ -16,8 +16,9 @@ from matplotlib.figure import Figure
 
 from lavasp.data.dataset import Dataset
 from lavasp.engine.inference import Simulator
-from lavasp.files import atomic_write, to_json
+from lavasp.files import to_json, write_bytes
 from lavasp.models.pca.quality import ExactComparison
+from lavasp.records import sealed
 from lavasp.report import plots, probes
 from lavasp.report.clusters import cluster_figure
 
@@ -48,8 +49,7 @@ def write_page(path: Path, summary: dict[str, Any], model: Any, train: Dataset, 
         panels=panels,
         config=yaml.safe_dump(config, sort_keys=False, allow_unicode=True),
     )
-    with atomic_write(path) as stream:
-        stream.write(page.encode(errors="replace"))
+    write_bytes(path, sealed(page.encode(errors="replace")))
 
 
 def _plain(value: object) -> str:
@@ -86,7 +86,7 @@ def _classifier_panels(summary: dict[str, Any], model: Any, test: Dataset) -> It
     yield Panel("Firing rates", caption, plots.firing_rates(np.array(health["firing_rates"]), rate_hz))
     yield Panel("Weights", f"All {len(network.synapses):,} synapses.", plots.weights(network))
     counts = np.array(summary["test"]["confusion"])
-    yield Panel("Confusion matrix", "Test trials.", plots.confusion(counts, summary["test"]["classes"]))
+    yield Panel("Confusion matrix", "All test trials.", plots.confusion(counts, summary["test"]["classes"]))
     losses, merit = probes.channel_importance(simulator, trials, test.labels)
     caption = "What is lost when one channel is swapped between test trials. Channels can stand in for each other."
     yield Panel("Which channels matter", caption, plots.importance(losses, names, merit))

@@ -8,7 +8,7 @@ from lavasp.engine import ridge
 from lavasp.engine.encoding import signal_values
 from lavasp.engine.filtering import run_front_end
 from lavasp.engine.inference import Simulator
-from lavasp.engine.readout import read_out
+from lavasp.engine.readout import probabilities, read_out
 from lavasp.network.encoders import ThresholdEncoder
 from lavasp.network.fields import Array
 from lavasp.network.readouts import LinearReadout
@@ -45,9 +45,8 @@ def channel_importance(simulator: Simulator, trials: Trials, truth: Array) -> tu
         activity = simulator.activity(probed)
         if not isinstance(readout, LinearReadout):
             return float(np.mean(read_out(readout, activity) == truth))
-        logits = ridge.logits(readout, activity)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return float(np.mean((odds * (readout.classes == truth[:, None])).sum(axis=1) / odds.sum(axis=1)))
+        is_true = readout.classes == truth[:, None]
+        return float(np.mean((probabilities(ridge.logits(readout, activity)) * is_true).sum(axis=1)))
 
     whole, losses = merit(trials), []
     for channel in range(trials.n_rows):

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from numbers import Integral, Real
 from pathlib import Path
@@ -14,7 +15,6 @@ import numpy as np
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier
-from sklearn.metrics import check_scoring
 from sklearn.model_selection import check_cv
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
@@ -24,14 +24,17 @@ from sklearn.utils.validation import check_is_fitted
 
 from lavasp.engine.threads import map_threads, one_blas_thread
 from lavasp.errors import InputError, unknown_name
+from lavasp.models.base import NetworkClassifier
 from lavasp.models.checks import check_parameters, encode_labels, labels_of, seed_of, whole
 from lavasp.models.space import Dimension, as_space, point_of
 from lavasp.network.description import Network
 from lavasp.network.fields import Array
+from lavasp.network.trials import as_trials
 from lavasp.optimisers import OPTIMISERS, Budget
 from lavasp.search import splits
 from lavasp.search.fitness import Fitness, best_by_margin, digest, seeded, take
-from lavasp.search.journal import Journal, describe, open_journal
+from lavasp.search.journal import Identity, Journal, describe, open_journal
+from lavasp.search.scoring import equivalent_settings, resolved_scoring, score_of
 from lavasp.search.trail import SearchEnded, Trail
 from lavasp.search.workers import workers_for
 
@@ -62,8 +65,8 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
         includes test accuracy, so it also needs trials that it never sees: `unseen` in `fit`, or else
         30% that it sets aside until the refit.
     cv : for "cv", a number of folds, a splitter or a list of splits. None is 5 folds, repeated on small sets.
-    scoring : as in `GridSearchCV`.
-    stop_at_score : end after the generation that reaches this. "auto" is 1 for accuracy; None never ends early.
+    scoring : as in `GridSearchCV`, but None ranks a classifier by balanced accuracy, or under "paper" by accuracy.
+    stop_at_score : end after the generation that reaches this. "auto" is 1 for either accuracy, and None is never.
     confirm : the estimator's own parameters are the first candidate, and stay the winner unless one of the
         best three beats them by two standard errors on fresh folds. None does this for a default search space.
     max_seconds : end the search after about this long, with the best so far.
@@ -77,8 +80,8 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
     best_estimator_, best_params_, best_index_, cv_results_ : as in `GridSearchCV`. A candidate is dropped
         once it cannot beat its parent; its mean is then over the first `n_splits_run` folds. One that
         fails has the score NaN and an `error`.
-    best_score_, best_score_label_ : the winner's fitness, and what kind of figure that is.
-    unseen_score_ : the winner's score on trials that neither fitting nor the search saw, or None.
+    best_score_, best_score_label_, scoring_ : the winner's fitness, what kind of figure that is, and its measure.
+    unseen_score_ : the same kind of score on trials that neither fitting nor the search saw, or None.
     ended_by_ : "generations", "score", "time" or "interrupt".
     n_candidates_, n_splits_ : candidates tried, and fits in a candidate's fitness.
     """
@@ -161,15 +164,39 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
         elif self.protocol == "paper":
             raise InputError("The paper's protocol is for classifiers.")
         y, groups = None if y is None else np.asarray(y), splits.as_groups(groups, len(X))
+        self.scoring_ = resolved_scoring(self.estimator, self.scoring, self.protocol, y)
         if journal is None:
             return self._search(X, y, groups, unseen, space, seed, None, scheduler)
-        settings = {**self.get_params(deep=False), "search_space": space}
-        identity = {name: describe(value) for name, value in settings.items() if name not in _FREE_TO_CHANGE}
-        identity |= {"data": digest(X), "labels": digest(y), "groups": digest(groups)}
-        identity["unseen data"] = " ".join(map(digest, unseen or ()))
+        identity = self._identity(X, y, groups, unseen, space)
         given_seed = seed if isinstance(self.random_state, Integral) else None
         with open_journal(Path(journal), identity, given_seed, seed, resume) as opened:
             return self._search(X, y, groups, unseen, space, opened.seed, opened, scheduler)
+
+    def _identity(
+        self, X: Any, y: Any, groups: Any, unseen: tuple[Any, Any] | None, space: dict[str, Dimension]
+    ) -> Identity:
+        """All that the candidates and their scores depend on, apart from the seed."""
+        settings = {**self.get_params(deep=False), "search_space": space, "scoring": self.scoring_}
+        described = {name: describe(value) for name, value in settings.items() if name not in _FREE_TO_CHANGE}
+        described |= {"data": digest(X), "labels": digest(y), "groups": digest(groups)}
+        described["unseen data"] = " ".join(map(digest, unseen or ()))
+
+        def equivalents(seed: int) -> dict[str, list[Any]]:
+            rng = np.random.default_rng(seed)
+            searched, searched_groups, _ = self._set_aside(X, y, groups, unseen, rng)
+            folds = self._folds(*searched, searched_groups, rng)
+            return equivalent_settings(self.estimator, self.scoring_, searched[1], folds)
+
+        return Identity(described, equivalents)
+
+    def _set_aside(
+        self, X: Any, y: Any, groups: Any, unseen: tuple[Any, Any] | None, rng: np.random.Generator
+    ) -> tuple[tuple[Any, Any], Any, tuple[Any, Any] | None]:
+        """The trials to search on, their groups, and the unseen ones, which the paper's protocol cannot do without."""
+        if self.protocol != "paper" or unseen is not None:
+            return (X, y), groups, unseen
+        kept, aside = splits.hold_out(y, groups, splits.TEST_SHARE, splits.draw_seed(rng))
+        return (take(X, kept), y[kept]), None if groups is None else groups[kept], (take(X, aside), y[aside])
 
     @one_blas_thread()
     def _search(
@@ -183,14 +210,11 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
         journal: Journal | None,
         scheduler: Any,
     ) -> "EvolutionSearchCV":
-        rng, searched = np.random.default_rng(seed), (X, y)
-        if self.protocol == "paper" and unseen is None:
-            kept, aside = splits.hold_out(y, groups, splits.TEST_SHARE, splits.draw_seed(rng))
-            searched, unseen = (take(X, kept), y[kept]), (take(X, aside), y[aside])
-            groups = None if groups is None else groups[kept]
+        rng = np.random.default_rng(seed)
+        searched, groups, unseen = self._set_aside(X, y, groups, unseen, rng)
 
         def fresh_fitness() -> Fitness:
-            return Fitness(self.estimator, *searched, self._folds(*searched, groups, rng), self.scoring)
+            return Fitness(self.estimator, *searched, self._folds(*searched, groups, rng), self.scoring_)
 
         confirms = self.search_space is None and self.protocol == "cv" if self.confirm is None else self.confirm
         own = {name: self.estimator.get_params()[name] for name in space} if confirms else None
@@ -202,12 +226,18 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
 
         winner = seeded(self.estimator, splits.draw_seed(rng), only_unset=True).set_params(**self.best_params_)
         self.best_estimator_ = winner.fit(*searched)
-        self.unseen_score_ = None if unseen is None else self.score(*unseen)
+        self.unseen_score_ = None if unseen is None else self._score_unseen(*unseen)
         if searched[0] is not X:
             winner.fit(X, y)
         if self.ended_by_ == "interrupt":
             raise KeyboardInterrupt
         return self
+
+    def _score_unseen(self, X: Any, y: Any) -> float:
+        """Every trial counts, even one that `predict` would refuse, lest a long search end in an error."""
+        if isinstance(self.estimator, NetworkClassifier):
+            X = replace(as_trials(X), is_screened=True)
+        return score_of(self._winner, self.scoring_, X, y)
 
     def _space(self) -> dict[str, Dimension]:
         space = _default_space(self.estimator) if self.search_space is None else as_space(self.search_space)
@@ -243,7 +273,8 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
         population, generations = self.population or population, self.generations or generations
         start = point_of(space, own) if own else None
         budget = Budget(population, generations, self.mutation, self.crossover, start=start)
-        trail = Trail(space, own, journal, time.monotonic() + (self.max_seconds or np.inf), self._goal(fitness))
+        deadline = time.monotonic() + (self.max_seconds or np.inf)
+        trail = Trail(space, own, journal, deadline, self._goal(fitness))
         shown = sys.stderr.isatty() if self.progress is None else self.progress
         columns = *Progress.get_default_columns(), MofNCompleteColumn()
         bar = Progress(*columns, console=Console(stderr=True), disable=not shown, redirect_stdout=False)
@@ -253,7 +284,7 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
             bar.update(task, advance=1, description=f"Searching, best {trail.best_score:.3f}")
 
         try:
-            with workers_for(fitness, self.n_jobs, scheduler) as workers, bar if shown else nullcontext():
+            with workers_for(fitness, self.n_jobs, scheduler, deadline) as workers, bar if shown else nullcontext():
                 objective = partial(trail.costs, workers=workers, on_candidate=advance)
                 OPTIMISERS[self.method](objective, len(space), budget, rng)
             self.ended_by_ = "generations"
@@ -290,7 +321,8 @@ class EvolutionSearchCV(MetaEstimatorMixin, BaseEstimator):
         return self.best_estimator_
 
     def score(self, X: Any, y: Any = None) -> float:
-        return float(check_scoring(self._winner, self.scoring)(self._winner, X, y))
+        """By `scoring`, or where that is None by the winner's own `score`."""
+        return score_of(self._winner, self.scoring, X, y)
 
     @available_if(_estimator_has("predict"))
     def predict(self, X: Any) -> Any:

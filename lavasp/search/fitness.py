@@ -7,14 +7,14 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import clone, is_classifier
-from sklearn.metrics import check_scoring
+from sklearn.base import clone
 from sklearn.utils import _safe_indexing
 
 from lavasp.models.base import NetworkClassifier, NetworkEstimator
-from lavasp.models.checks import encode_labels
+from lavasp.models.checks import encode_labels, screened
 from lavasp.network.fields import Array
 from lavasp.network.trials import Trials, as_trials
+from lavasp.search.scoring import LABEL_SCORES, score_of
 from lavasp.search.splits import Fold
 
 # The shortcut keeps each fold's trials and their encoding, which pays on all but very large data.
@@ -47,9 +47,9 @@ class Fitness:
     def __init__(self, estimator: Any, X: Any, y: Array | None, folds: list[Fold], scoring: Any) -> None:
         # Weighty folds first, since they show soonest that a candidate cannot win.
         self.estimator, self.folds = estimator, sorted(folds, key=lambda fold: -fold.weight)
-        self.is_accuracy = is_classifier(estimator) and scoring in (None, "accuracy")
-        self._X = as_trials(X) if isinstance(estimator, NetworkClassifier) else X
-        self._y, self._scorer = y, check_scoring(estimator, scoring)
+        self.is_accuracy = scoring in list(LABEL_SCORES)
+        self._X: Any = screened(X, y) if isinstance(estimator, NetworkClassifier) else X
+        self._y, self._scoring = y, scoring
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_fold_scorers"}
@@ -89,15 +89,18 @@ class Fitness:
         classes = encode_labels(self._y, len(self._X))[1]
         trials, truth = self._X.take(np.concatenate([fold.train, fold.test])), classes[fold.test]
         predict = self.estimator.fold_predictor(trials, classes[fold.train], fold.seed)
-        return lambda candidate: np.count_nonzero(predict(candidate) == truth) / len(truth)
+        score = LABEL_SCORES[self._scoring]
+        return lambda candidate: score(truth, predict(candidate))
 
     def _fit_and_score(self, fold: Fold) -> Callable[[Any], float]:
         def part(indices: Array) -> tuple[Any, Array | None]:
             return take(self._X, indices), None if self._y is None else self._y[indices]
 
-        return lambda candidate: float(
-            self._scorer(seeded(candidate, fold.seed).fit(*part(fold.train)), *part(fold.test))
-        )
+        def score(candidate: Any) -> float:
+            fitted = seeded(candidate, fold.seed).fit(*part(fold.train))
+            return score_of(fitted, self._scoring, *part(fold.test))
+
+        return score
 
 
 def best_by_margin(fold_scores: Array, folds: list[Fold]) -> int:

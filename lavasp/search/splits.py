@@ -70,13 +70,18 @@ def hold_out(y: Array, groups: Array | None, test_share: float, seed: int) -> Sp
         if not is_test.any():
             raise InputError("No trial can be set aside for testing: every class has only one.")
         return np.flatnonzero(~is_test), np.flatnonzero(is_test)
+    return group_splits(y, groups, test_share, seed)[0]
+
+
+def group_splits(y: Array, groups: Array, test_share: float, seed: int) -> list[Split]:
+    """Ways to set whole groups aside, the best first. Up to a share of one half, no two test the same group."""
     smaller_share = min(test_share, 1 - test_share)
     splits = [pair if test_share <= 0.5 else pair[::-1] for pair in k_fold(y, groups, round(1 / smaller_share), seed)]
+    usable = [(train, test) for train, test in splits if len(np.unique(y[train])) == len(np.unique(y))]
+    if not usable:
+        raise InputError("No group can be set aside for testing without taking a whole class out of training.")
     # A test side that lacks a class says nothing about that class, so it is the last resort.
-    for train, test in sorted(splits, key=lambda pair: -len(np.unique(y[pair[1]]))):
-        if len(np.unique(y[train])) == len(np.unique(y)):
-            return train, test
-    raise InputError("No group can be set aside for testing without taking a whole class out of training.")
+    return sorted(usable, key=lambda pair: -len(np.unique(y[pair[1]])))
 
 
 def hold_out_rows(table: Array, groups: Array | None, test_share: float, seed: int) -> Split:

@@ -17,6 +17,7 @@ from lavasp.search.splits import TEST_SHARE, hold_out
 
 N_INITIALISATIONS = 30
 _SIZES = {"undergrown": 0.5, "overgrown": 1.5}
+SEARCHED_NETWORKS = ("optimised", *_SIZES)
 
 Labelled = tuple[Trials, Array]
 
@@ -26,7 +27,7 @@ def structural_study(
     train: Labelled,
     groups: Array | None,
     unseen: Labelled,
-    journals: Path,
+    journal_of: Callable[[str], Path],
     say: Callable[[str], None],
     **fit_options: Any,
 ) -> dict[str, Any]:
@@ -34,7 +35,7 @@ def structural_study(
 
     def tuned(name: str, experiment: EvolutionSearchCV) -> dict[str, Any]:
         say(f"Searching for the {name} network.")
-        experiment.fit(*train, groups, unseen, journal=journals / f"journal-{name}.jsonl", **fit_options)
+        experiment.fit(*train, groups, unseen, journal=journal_of(name), **fit_options)
         return {
             "parameters": {"n_hidden": experiment.best_estimator_.n_hidden, **experiment.best_params_},
             "fitness": experiment.best_score_,

@@ -46,10 +46,12 @@ class Trail:
                 self._note(index, outcome, on_candidate)
             else:
                 waiting.append(index)
-        for place, outcome in workers([(self._parameters[index], -to_beat[index - start]) for index in waiting]):
-            if journal:
-                journal.record(waiting[place], self._parameters[waiting[place]], outcome)
-            self._note(waiting[place], outcome, on_candidate)
+        for finished in workers([(self._parameters[index], -to_beat[index - start]) for index in waiting]):
+            if finished is not None:
+                place, outcome = finished
+                if journal:
+                    journal.record(waiting[place], self._parameters[waiting[place]], outcome)
+                self._note(waiting[place], outcome, on_candidate)
             if time.monotonic() > self._deadline and self.best_score > -np.inf:
                 raise SearchEnded("time")
         if journal and waiting:

@@ -1,7 +1,11 @@
 """Where candidates are scored: in local threads, or on a Dask cluster."""
 
+import queue
+import time
 import uuid
+import warnings
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -10,15 +14,22 @@ from lavasp.errors import InputError
 from lavasp.search.fitness import Fitness, Outcome
 
 Job = tuple[dict[str, Any], float]  # parameters, and the score to beat
-# Gives each job's index and outcome as it finishes. Closing the iterator cancels the rest.
-Workers = Callable[[list[Job]], Iterator[tuple[int, Outcome]]]
+# Gives each job's index and outcome as it finishes, and None now and then while it waits on a cluster, so that the
+# caller can look at the clock. Closing the iterator cancels the rest.
+Workers = Callable[[list[Job]], Iterator[tuple[int, Outcome] | None]]
 
 _CONNECT_SECONDS = 10
+_POLL_SECONDS = 0.25
+_WARN_AFTER_SECONDS = 10
+_SCHEDULER_GONE = "The Dask scheduler has gone. A journal keeps the finished candidates, so the search can be resumed."
 
 
 @contextmanager
-def workers_for(fitness: Fitness, n_jobs: int | None, scheduler: Any) -> Iterator[Workers]:
-    """`scheduler` is None for threads, a Dask scheduler's address, or a `distributed.Client`."""
+def workers_for(fitness: Fitness, n_jobs: int | None, scheduler: Any, deadline: float) -> Iterator[Workers]:
+    """`scheduler` is None for threads, a Dask scheduler's address, or a `distributed.Client`.
+
+    A cluster without workers is waited for until `deadline`, which is on the clock of `time.monotonic`.
+    """
     if scheduler is None:
         yield lambda jobs: map_as_finished(lambda job: fitness(*job), jobs, n_jobs)
         return
@@ -45,26 +56,63 @@ def workers_for(fitness: Fitness, n_jobs: int | None, scheduler: Any) -> Iterato
         name = f"lavasp-{uuid.uuid4().hex}"
         client.register_plugin(HeldFitness(fitness), name=name)
         try:
-            yield lambda jobs: _on_cluster(client, name, jobs)
+            yield lambda jobs: _on_cluster(client, name, jobs, deadline)
         finally:
             if client.status == "running":
                 client.unregister_worker_plugin(name)
 
 
-def _on_cluster(client: Any, plugin_name: str, jobs: list[Job]) -> Iterator[tuple[int, Outcome]]:
-    import distributed
-
+def _on_cluster(
+    client: Any, plugin_name: str, jobs: list[Job], deadline: float
+) -> Iterator[tuple[int, Outcome] | None]:
     futures = client.map(_score_on_worker, [_Opaque(job) for job in jobs], plugin_name=plugin_name, pure=False)
     places = {future: index for index, future in enumerate(futures)}
+    finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    for future in futures:
+        future.add_done_callback(finished.put)
+    last_sign_of_workers = time.monotonic()
     try:
-        for future in distributed.as_completed(futures, loop=client.loop):
+        while places:
             try:
-                yield places[future], future.result()
-            except distributed.KilledWorker:
-                yield places[future], Outcome(None, 0, "it killed every worker that tried it")
+                future = finished.get(timeout=_POLL_SECONDS)
+            except queue.Empty:
+                yield None
+                if _has_workers(client):
+                    last_sign_of_workers = time.monotonic()
+                else:
+                    _wait_for_workers(time.monotonic() - last_sign_of_workers, deadline)
+            else:
+                yield places.pop(future), _outcome_of(future)
     finally:
         for future in futures:
             future.release()
+
+
+def _has_workers(client: Any) -> bool:
+    try:
+        return bool(client.nthreads())
+    except (OSError, RuntimeError) as error:
+        raise InputError(_SCHEDULER_GONE) from error
+
+
+def _wait_for_workers(waited_seconds: float, deadline: float) -> None:
+    """Workers may yet come, as from a batch queue."""
+    if time.monotonic() > deadline:
+        raise InputError("max_seconds has passed with no candidate scored, and the Dask scheduler has no workers.")
+    if waited_seconds > _WARN_AFTER_SECONDS:
+        warnings.warn("The Dask scheduler has no workers. The search waits for one, or for Ctrl-C.", stacklevel=1)
+
+
+def _outcome_of(future: Any) -> Outcome:
+    import distributed
+
+    try:
+        outcome: Outcome = future.result()
+    except distributed.KilledWorker:
+        return Outcome(None, 0, "it killed every worker that tried it")
+    except CancelledError as error:
+        raise InputError(_SCHEDULER_GONE) from error
+    return outcome
 
 
 class _Opaque:

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from lavasp.engine.readout import Decisions
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
 from lavasp.network.model_file import SavedModel
@@ -43,14 +44,15 @@ class Baseline:
         mean, spread = features.mean(axis=0), features.std(axis=0)
         spread[spread <= 1e-12 * np.abs(mean)] = np.inf
         spread *= np.sqrt(10)  # the same as C=0.1, a parameter that scikit-learn is renaming
-        fitted = LogisticRegression(max_iter=1000).fit((features - mean) / spread, y)
+        fitted = LogisticRegression(max_iter=1000, class_weight="balanced").fit((features - mean) / spread, y)
         weights, intercept = fitted.coef_ / spread, fitted.intercept_ - fitted.coef_ @ (mean / spread)
         if len(weights) == 1:  # two classes share one logit
             weights, intercept = np.vstack([-weights, weights]), np.r_[-intercept, intercept]
         return cls(np.array(fitted.classes_.tolist()), weights, intercept)
 
-    def predict(self, trials: Trials) -> Array:
-        return np.asarray(self.classes[(_features(trials) @ self.weights.T + self.intercept).argmax(axis=1)])
+    def decide(self, trials: Trials) -> Decisions:
+        logits = _features(trials) @ self.weights.T + self.intercept
+        return Decisions(self.classes, self.classes[logits.argmax(axis=1)], logits)
 
 
 def _features(trials: Trials) -> Array:

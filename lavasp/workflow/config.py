@@ -14,6 +14,7 @@ from lavasp.errors import InputError, unknown_name
 from lavasp.loading import ESTIMATORS
 from lavasp.models.space import Dimension, Range
 from lavasp.search.evolution import EvolutionSearchCV
+from lavasp.search.scoring import check_scoring_name
 from lavasp.sections import Section, explain
 from lavasp.yaml_text import parse_settings, read_yaml
 
@@ -60,12 +61,20 @@ class SearchSection(Section):
     protocol: Literal["cv", "paper"] = "cv"
     population: int | None = Field(default=None, ge=1)
     generations: int | None = Field(default=None, ge=1)
+    scoring: str | None = None
     folds: int | None = Field(default=None, ge=2)
     mutation: float = Field(default=0.5, gt=0, lt=2)
     crossover: float = Field(default=0.8, ge=0, le=1)
     stop_at_score: float | Literal["auto"] | None = "auto"
     max_seconds: float | None = Field(default=None, gt=0)
     space: dict[str, Any] | None = None
+
+    @pydantic.field_validator("scoring")
+    @classmethod
+    def _check_scoring(cls, name: str | None) -> str | None:
+        if name is not None:
+            check_scoring_name(name)
+        return name
 
     @pydantic.field_validator("space")
     @classmethod
@@ -94,10 +103,12 @@ def _dimension(name: str, values: Any) -> Dimension:
 
 class EvaluationSection(Section):
     test_share: float = Field(default=0.3, gt=0, lt=1)
+    rotate: bool | Literal["auto"] = "auto"
 
 
 class DeploySection(Section):
     target: str = "loihi2"
+    max_loss: float | None = Field(default=None, ge=0, le=1)
 
 
 class Config(Section):

@@ -8,22 +8,28 @@ import numpy as np
 def accept(encoder: dict[str, Any], X: Any, is_preprocessed: bool) -> Any:
     """Trials of the training channels, in their order, unit and sampling rate: checked, and prepared as in training."""
     X, is_table, n_channels = np.asarray(X, float), "level_height" in encoder, int(encoder["n_channels"])
-    if X.ndim != 3 - is_table or X.shape[1] != n_channels or not X.size or not np.isfinite(X).all():
+    if X.ndim != (2 if is_table else 3) or X.shape[1] != n_channels or not X.size or not np.isfinite(X).all():
         shape = f"(rows, {n_channels})" if is_table else f"(trials, {n_channels}, steps)"
         raise ValueError(
             f"expected finite numbers of shape {shape}, but the shape is {X.shape} or a value is not finite"
         )
     if is_table:
         return X
+    import screening
+
     if "preprocessing_hz" in encoder and not is_preprocessed:
         from band_pass import filter_and_resample
 
-        n_steps, X = X.shape[2], filter_and_resample(X, *encoder["preprocessing_hz"].tolist())
-        if n_steps == encoder["typical_steps"] != X.shape[2]:
+        filtered = filter_and_resample(X, *encoder["preprocessing_hz"].tolist())
+        if X.shape[2] == encoder["typical_steps"] != filtered.shape[2]:
             raise ValueError("these trials look resampled already. Pass them as recorded, or add --preprocessed")
-    changes, (least, most) = np.abs(np.diff(X)).mean(axis=(1, 2)), encoder["amplitude_bounds"]
-    if changes.any() and not least <= np.median(changes[changes > 0]) <= most:
-        raise ValueError("these trials are far larger or smaller than those of training. Are they in another unit?")
+        if encoder["band_pass_is_evident"] and filtered.shape == X.shape:
+            is_done = screening.is_band_passed(X, encoder["spectrum"])
+            filtered[is_done] = X[is_done]
+        X = filtered
+    expected = screening.Expectation(*(encoder[name][()] for name in screening.Expectation._fields))
+    for complaint, is_bad in screening.faults(X, expected).items():
+        raise ValueError(f"in trials {np.flatnonzero(is_bad)[:20].tolist()} (counted from 0): {complaint}")
     return X
 
 

@@ -60,14 +60,14 @@ def run(lines: Any, on_board: bool, timeout_seconds: int) -> tuple[Any, Any]:
     import stock_graph
 
     parameters, graph_type = load("network.npz"), stock_graph.StockGraph
-    size = int(parameters["copies_on_board"]) if on_board else TRIALS_PER_RUN
+    size = 1 if on_board else TRIALS_PER_RUN
     if "curvature" in parameters:
         if on_board:
             sys.exit("On a board, Izhikevich neurons need microcode of their own. Train with neuron='lif'.")
         from izhikevich import IzhikevichGraph
 
         graph_type = IzhikevichGraph
-    if size == 0:
+    if on_board and not parameters["fits_board"]:
         sys.exit("This network does not fit a Loihi 2 board. Deploy it with --target loihi2 to see why.")
     stock_graph.build_delay_matrices_once()
     signal.signal(signal.SIGALRM, partial(give_up, timeout_seconds))
@@ -76,9 +76,8 @@ def run(lines: Any, on_board: bool, timeout_seconds: int) -> tuple[Any, Any]:
         batch = lines[first : first + size]
         signal.alarm(timeout_seconds)
         try:
-            pieces.append(
-                graph_type(parameters, len(batch), batch.shape[2] * int(parameters["hold_steps"])).run(batch, on_board)
-            )
+            n_steps = batch.shape[2] * int(parameters["hold_steps"])
+            pieces.append(graph_type(parameters, len(batch), n_steps, one_output=on_board).run(batch, on_board))
         except stock_graph.BoardError as error:
             sys.exit(str(error))
         signal.alarm(0)

@@ -1,23 +1,19 @@
 """A placed network in other programs' formats. Each module has `wiring_of`, `obstacles` and `write`."""
 
-import shutil
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from lavasp import __version__
+from lavasp import __version__, drafts, records
 from lavasp.deploy.exports import lava, loihi1, netx, nir, sanafe
 from lavasp.deploy.exports.common import Vectors
 from lavasp.deploy.placement import PlacedNetwork
 from lavasp.errors import InputError, unknown_name
-from lavasp.files import refuse_to_overwrite, write_json
+from lavasp.files import refuse_to_overwrite
 from lavasp.network.description import Network
 from lavasp.network.trials import Trials
 from lavasp.network.wiring import Wiring
 
-ABOUT_FILE = "about.json"
 _MODULES = {"lava": lava, "loihi1": loihi1, "nir": nir, "netx": netx, "sanafe": sanafe}
 FORMATS = tuple(_MODULES)
 
@@ -51,44 +47,50 @@ def plan(placed: PlacedNetwork, formats: Formats) -> tuple[list[str], dict[str, 
     return [name for name in names if name not in skipped], skipped
 
 
+def record_names(names: Sequence[str]) -> list[str]:
+    """The file that lists each of these exports' files."""
+    return [f"{name}/{records.ABOUT_FILE}" for name in names]
+
+
 def check_room(folder: Path, names: Sequence[str], overwrite: bool) -> None:
-    """Overwriting deletes whole folders, so it is only for those that an export made."""
-    refuse_to_overwrite(folder, list(names), overwrite)
-    for path in (folder / name for name in names):
-        if path.is_symlink() or (path.exists() and not (path / ABOUT_FILE).is_file()):
+    """Refuse unless each export's folder is new or, with `overwrite`, an earlier export that no one has edited."""
+    for name, record_name in zip(names, record_names(names), strict=True):
+        path, listed = folder / name, records.listed_files(folder, record_name)
+        if listed:
+            refuse_to_overwrite(folder, [name], overwrite)
+            records.check_room(folder, listed, [file for file, is_unchanged in listed.items() if is_unchanged])
+        elif path.is_symlink() or (path.exists() and not _is_emptied(path)):
             raise InputError(
                 f"{path} is not an earlier export, so it is not overwritten. Move it, or choose another folder."
             )
 
 
+def _is_emptied(path: Path) -> bool:
+    """Python leaves a cache in a bundle that has been run."""
+    return path.is_dir() and {entry.name for entry in path.iterdir()} == {"__pycache__"}
+
+
 def export(
     placed: PlacedNetwork, folder: Path, formats: Formats, trials: Trials | None, overwrite: bool
 ) -> dict[str, Any]:
+    """Write the formats into a folder that may hold other files, all or none."""
+    names = plan(placed, formats)[0]
+    with drafts.claimed(folder):
+        check_room(folder, names, overwrite)
+        with drafts.drafting(folder) as draft:
+            result = write(placed, draft, formats, trials)
+            records.replace_result(folder, records.own_files(folder, record_names(names)))
+    return result
+
+
+def write(placed: PlacedNetwork, draft: Path, formats: Formats, trials: Trials | None) -> dict[str, Any]:
+    """Write a folder for each format into a draft folder."""
     names, skipped = plan(placed, formats)
-    check_room(folder, names, overwrite)
     vectors = Vectors.of(placed, trials)
-    with _staged(folder) as draft:
-        for name in names:
-            (draft / name).mkdir()
-            about = {"format": name, "lavasp": __version__, "target": placed.target.name, "test_vectors": vectors.kind}
-            write_json(draft / name / ABOUT_FILE, about | _MODULES[name].write(placed, vectors, draft / name))
+    for name in names:
+        folder = draft / name
+        folder.mkdir()
+        about = {"format": name, "lavasp": __version__, "target": placed.target.name, "test_vectors": vectors.kind}
+        about |= _MODULES[name].write(placed, vectors, folder)
+        records.write_record(folder / records.ABOUT_FILE, about, drafts.files_in(folder))
     return {"written": names, "skipped": skipped}
-
-
-def remove(folder: Path, names: Sequence[str]) -> None:
-    """Delete earlier exports, and nothing else of these names."""
-    for path in (folder / name for name in names):
-        if not path.is_symlink() and (path / ABOUT_FILE).is_file():
-            shutil.rmtree(path)
-
-
-@contextmanager
-def _staged(folder: Path) -> Iterator[Path]:
-    """A draft folder whose contents move into `folder` only once all of them are written."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.is_dir())
-    with tempfile.TemporaryDirectory(prefix=".lavasp-", dir=nearest) as name:
-        yield Path(name)
-        folder.mkdir(parents=True, exist_ok=True)
-        for entry in Path(name).iterdir():
-            remove(folder, [entry.name])
-            entry.rename(folder / entry.name)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from lavasp.deploy.placement import PlacedNetwork
 from lavasp.deploy.proof import random_lines
 from lavasp.engine.inference import Simulator
 from lavasp.errors import ProofError
+from lavasp.files import atomic_write
 from lavasp.network.description import Network
 from lavasp.network.encoders import GradedEncoder
 from lavasp.network.fields import Array
@@ -52,11 +54,15 @@ class Vectors:
 
     def write(self, folder: Path, wiring: Wiring) -> None:
         """For a format that has no encoder: its input ready made, and what each input stands for."""
-        np.savez_compressed(
-            folder / VECTORS_FILE, inputs=wiring.spikes(self.lines.padded()), spikes=self.raster.padded()
-        )
+        write_arrays(folder / VECTORS_FILE, inputs=wiring.spikes(self.lines.padded()), spikes=self.raster.padded())
         table = np.stack([np.arange(len(wiring)), wiring.line, wiring.rung, wiring.lag_steps], axis=1)
-        np.savetxt(folder / "inputs.csv", table, "%d", ",", header="input,line,rung,lag_steps", comments="")
+        with atomic_write(folder / "inputs.csv") as stream:
+            np.savetxt(stream, table, "%d", ",", header="input,line,rung,lag_steps", comments="")
+
+
+def write_arrays(path: Path, /, **arrays: Any) -> None:
+    with atomic_write(path) as stream:
+        np.savez_compressed(stream, **arrays)
 
 
 def lif_of(placed: PlacedNetwork) -> FixedLif:

@@ -1,19 +1,18 @@
 """A bundle that runs with nothing but Lava: the integers, the core map, encoder, readout and test vectors."""
 
 import dataclasses
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from lavasp.deploy.exports.common import VECTORS_FILE, Vectors
+from lavasp.deploy.exports.common import VECTORS_FILE, Vectors, write_arrays
 from lavasp.deploy.placement import DoesNotFitError, PlacedNetwork, place
 from lavasp.deploy.targets import load_target
 from lavasp.engine.activity import Activity
 from lavasp.engine.readout import output_voltages, read_out
-from lavasp.files import write_json
+from lavasp.files import write_bytes, write_json
 from lavasp.network.fields import Array
 from lavasp.network.neurons import FixedIzhikevich
 from lavasp.network.readouts import LinearReadout
@@ -23,6 +22,7 @@ from lavasp.processes.parameters import MOST_LEAK_CLASSES, graph_parameters
 _SCRIPTS = Path(__file__).parents[1] / "bundle"
 _STOCK_GRAPH = Path(__file__).parents[2] / "processes" / "stock_graph.py"
 _BAND_PASS = Path(__file__).parents[2] / "network" / "band_pass.py"
+_SCREENING = Path(__file__).parents[2] / "network" / "screening.py"
 
 
 wiring_of = Wiring.of
@@ -37,16 +37,16 @@ def write(placed: PlacedNetwork, vectors: Vectors, folder: Path) -> dict[str, An
     """The scripts are the same for every network, so no label or channel name ever becomes code."""
     network, recording = placed.network, placed.network.recording
     is_stock = not isinstance(network.neurons, FixedIzhikevich)
-    scripts = [_SCRIPTS / "run.py", _SCRIPTS / "host.py", _STOCK_GRAPH, _BAND_PASS]
+    scripts = [_SCRIPTS / "run.py", _SCRIPTS / "host.py", _STOCK_GRAPH, _BAND_PASS, _SCREENING]
     for script in scripts if is_stock else [*scripts, _SCRIPTS / "izhikevich.py"]:
-        shutil.copyfile(script, folder / script.name)
+        write_bytes(folder / script.name, script.read_bytes())
 
     encoder = _fields(network.encoder) | {"n_channels": network.encoder.n_channels}
     if front_end := encoder.pop("front_end", None):
         encoder |= _fields(front_end)
-    encoder |= {"amplitude_bounds": recording.amplitude_bounds, "typical_steps": recording.typical_steps}
+    encoder |= recording.expectation._asdict() | {"typical_steps": recording.typical_steps}
     if steps := recording.preprocessing:
-        encoder["preprocessing_hz"] = steps.frequencies_hz
+        encoder |= {"preprocessing_hz": steps.frequencies_hz, "band_pass_is_evident": steps.is_evident}
     parameters = graph_parameters(network, placed.output_layer)
     test_vectors = {
         "lines": vectors.lines.padded(),
@@ -54,13 +54,13 @@ def write(placed: PlacedNetwork, vectors: Vectors, folder: Path) -> dict[str, An
         "outputs": _outputs(placed, vectors),
     }
     files: dict[str, dict[str, Any]] = {
-        "network.npz": parameters | {"copies_on_board": _copies_on_board(placed)},
+        "network.npz": parameters | {"fits_board": _fits_board(placed)},
         "encoder.npz": encoder,
         "readout.npz": _fields(network.readout),
         VECTORS_FILE: test_vectors | ({} if vectors.X is None else {"X": vectors.X}),
     }
     for name, arrays in files.items():
-        np.savez_compressed(folder / name, **arrays)
+        write_arrays(folder / name, **arrays)
 
     cores = placed.summary()["cores"]
     core_map = [facts | {"members": core.members} for facts, core in zip(cores, placed.cores, strict=True)]
@@ -86,9 +86,10 @@ def _outputs(placed: PlacedNetwork, vectors: Vectors) -> Array:
     return read_out(readout, Activity.of(vectors.raster, readout.n_windows))
 
 
-def _copies_on_board(placed: PlacedNetwork) -> int:
-    """0 if the network was placed for another target and does not fit Loihi 2."""
+def _fits_board(placed: PlacedNetwork) -> bool:
+    """A network that was placed for another target may not fit Loihi 2."""
     try:
-        return place(placed.network, load_target("loihi2"), placed.weight_bits, placed.output_layer).copies_per_chip
+        place(placed.network, load_target("loihi2"), placed.weight_bits, placed.output_layer)
     except DoesNotFitError:
-        return 0
+        return False
+    return True

@@ -4,9 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from lavasp.deploy.exports.common import Vectors, lif_layer_only, lif_of, loihi1_input_only
+from lavasp.deploy.exports.common import Vectors, lif_layer_only, lif_of, loihi1_input_only, write_arrays
 from lavasp.deploy.placement import PlacedNetwork
 from lavasp.network import loihi
 from lavasp.network.description import Network
@@ -24,7 +22,7 @@ def obstacles(placed: PlacedNetwork) -> Iterator[str]:
 
 def write(placed: PlacedNetwork, vectors: Vectors, folder: Path) -> dict[str, Any]:
     neurons, wiring = lif_of(placed), wiring_of(placed.network)
-    np.savez_compressed(
+    write_arrays(
         folder / "parameters.npz",
         synapse_input=wiring.synapses.line,
         synapse_neuron=wiring.synapses.neuron,

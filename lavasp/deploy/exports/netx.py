@@ -1,5 +1,6 @@
 """lava-dl's netx HDF5. A layer has one leak, so each leak gets a file, and all files take the same input."""
 
+import io
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from lavasp.deploy.headroom import bias_drive
 from lavasp.deploy.placement import PlacedNetwork
 from lavasp.deploy.proof import Proof
 from lavasp.engine.inference import Simulator
+from lavasp.files import write_bytes
 from lavasp.network import loihi
 from lavasp.network.description import Network
 from lavasp.network.encoders import GradedEncoder
@@ -50,7 +52,8 @@ def write(placed: PlacedNetwork, vectors: common.Vectors, folder: Path) -> dict[
     for leak in leaks:
         name, members = "network.net" if len(leaks) == 1 else f"leak-{leak}.net", np.flatnonzero(neurons.decay == leak)
         files[name] = members
-        with h5py.File(folder / name, "w") as file:
+        content = io.BytesIO()  # HDF5 does not survive a full disk
+        with h5py.File(content, "w") as file:
             layer = file.create_group("layer/0")
             layer["type"], layer["shape"] = np.bytes_("dense"), [len(members)]
             layer.create_dataset("weight", data=weights[members], compression="gzip")
@@ -61,6 +64,7 @@ def write(placed: PlacedNetwork, vectors: common.Vectors, folder: Path) -> dict[
             layer["neuron/type"], layer["neuron/refDelay"] = np.bytes_("CUBA"), 1
             layer["neuron/iDecay"], layer["neuron/vDecay"] = loihi.DECAY_ONE, int(leak)
             layer["neuron/vThMant"] = neurons.threshold_mantissa
+        write_bytes(folder / name, content.getvalue())
     vectors.write(folder, wiring)
 
     loaded = Proof.of(

@@ -1,5 +1,6 @@
 """NIR, which is floating point and continuous in time. Delays are unrolled, since snnTorch and Norse have none."""
 
+import io
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,12 +13,25 @@ from lavasp.deploy.placement import PlacedNetwork
 from lavasp.deploy.proof import Proof
 from lavasp.deploy.rounding import in_floating_point
 from lavasp.engine.inference import Simulator
+from lavasp.files import write_bytes
 from lavasp.network import loihi
 from lavasp.network.description import Network
 from lavasp.network.wiring import Wiring
 
 STEP_SECONDS = 1e-4  # snnTorch takes no other
 _LEAST_LEAK = 2.0**-30  # a time constant must be finite; float32 does not see this leak
+# NIR's nodes leave these to the importer, and importers choose differently.
+_CONVENTIONS = {
+    "step_seconds": STEP_SECONDS,
+    "integrator": "forward Euler",
+    "reset": "zero",
+    "update": "v = v * (1 - step_seconds / tau_mem) + this step's input; if v > v_threshold: spike, and v = 0",
+}
+_USE = (
+    "Run it with this step, forward Euler and a reset to zero, as snnTorch does, and Norse if it is given dt. "
+    "Rockpool and Spyx subtract the threshold on reset and choose their own step, so they give other spikes. "
+    "Floating point neither truncates the leak nor saturates, so a few spikes may differ anywhere."
+)
 
 
 def wiring_of(network: Network) -> Wiring:
@@ -49,18 +63,22 @@ def write(placed: PlacedNetwork, vectors: Vectors, folder: Path) -> dict[str, An
             v_threshold=(neurons.threshold_mantissa + 0.5 / (1 << loihi.MANTISSA_SHIFT)) * ones,
             v_reset=0 * ones,
             w_in=ones,
+            metadata=dict(_CONVENTIONS),
         ),
         "output": nir.Output(np.array([len(neurons)])),
     }
     edges = [("input", "synapses"), ("synapses", "neurons"), ("neurons", "output")]
-    nir.write(folder / "network.nir", nir.NIRGraph(nodes, edges, metadata={"dt": STEP_SECONDS}))
+    content = io.BytesIO()  # HDF5 does not survive a full disk
+    nir.write(content, nir.NIRGraph(nodes, edges, metadata={"dt": STEP_SECONDS, **_CONVENTIONS}))
+    write_bytes(folder / "network.nir", content.getvalue())
     vectors.write(folder, wiring)
 
     in_floats = Proof.of(vectors.raster, Simulator(in_floating_point(placed.network)).layer.raster(vectors.lines), [])
     return {
         "unrolled": True,
         "dt_seconds": STEP_SECONDS,
-        "use": "Give Norse this dt. Floating point neither truncates the leak nor saturates, so spikes may differ.",
+        **_CONVENTIONS,
+        "use": _USE,
         "spikes_compared": in_floats.spikes_compared,
         "spikes_differing_in_lavasp_float32": in_floats.spikes_differing,
     }

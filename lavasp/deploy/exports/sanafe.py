@@ -10,6 +10,7 @@ from lavasp.deploy.cost import ESTIMATE_NOTE, energy_and_latency
 from lavasp.deploy.exports.common import Vectors, lif_layer_only, lif_of, loihi1_input_only
 from lavasp.deploy.placement import DoesNotFitError, PlacedNetwork, mesh_sites, place
 from lavasp.deploy.targets import load_target
+from lavasp.files import atomic_write
 from lavasp.network import loihi
 from lavasp.network.description import Network
 from lavasp.network.wiring import Wiring
@@ -42,8 +43,8 @@ def obstacles(placed: PlacedNetwork) -> Iterator[str]:
 
 def write(placed: PlacedNetwork, vectors: Vectors, folder: Path) -> dict[str, Any]:
     placed, wiring = _on_loihi1(placed), wiring_of(placed.network)
-    with (folder / "network.yaml").open("w", encoding="ascii") as stream:
-        stream.writelines(f"{line}\n" for part in (_network, _mappings) for line in part(placed, wiring))
+    with atomic_write(folder / "network.yaml") as stream:
+        stream.writelines(f"{line}\n".encode() for part in (_network, _mappings) for line in part(placed, wiring))
     vectors.write(folder, wiring)
     price = energy_and_latency(placed, wiring, vectors.lines, vectors.raster)
     return {

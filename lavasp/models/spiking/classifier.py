@@ -5,7 +5,6 @@ from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.class_weight import compute_class_weight
 
@@ -26,7 +25,7 @@ from lavasp.network import loihi
 from lavasp.network.description import Network
 from lavasp.network.encoders import MOST_LAG_STEPS, MOST_RUNGS, MOST_SIGNALS
 from lavasp.network.fields import Array
-from lavasp.network.readouts import MOST_WINDOWS, LinearReadout
+from lavasp.network.readouts import MOST_WINDOWS
 from lavasp.network.recording import Recording
 from lavasp.network.trials import Trials
 
@@ -56,7 +55,7 @@ class SpikingClassifier(NetworkClassifier):
     n_candidates : neurons grown at first. None is 768 or three times `max_neurons`, whichever is more.
     growth_rounds : times that half as many are grown again, on the signals that have proved useful.
     n_windows : equal parts of a trial whose spikes the readout counts apart.
-    class_weight : None, "balanced" or a weight for each class.
+    class_weight : "balanced" weighs every class equally, and None every trial. Or give a weight for each class.
     n_jobs : threads. None means every core. Results do not depend on it.
     random_state : the seed.
     """
@@ -82,6 +81,8 @@ class SpikingClassifier(NetworkClassifier):
         "random_state": ["random_state"],
     }
     default_search_budget = (10, 8)
+    _silent_encoder_remedy = "The signals hardly change. Check the data, and any bands or lags that you set."
+    _silent_neurons_remedy = "Check the data, or raise max_synaptic_ops if you set it."
 
     def __init__(
         self,
@@ -101,7 +102,7 @@ class SpikingClassifier(NetworkClassifier):
         n_candidates: int | None = None,
         growth_rounds: int = 1,
         n_windows: int = 4,
-        class_weight: str | dict[Any, float] | None = None,
+        class_weight: str | dict[Any, float] | None = "balanced",
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
@@ -137,19 +138,12 @@ class SpikingClassifier(NetworkClassifier):
             "filtered_share": Range(0.05, 0.9),
         }
 
-    def decision_function(self, X: Any) -> Array:
-        """Logits as (trials, classes), or for two classes the second's less the first's."""
-        scores = self._logits(X)
-        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
-
     def predict_proba(self, X: Any) -> Array:
-        """Probabilities, calibrated by leaving out one training trial at a time."""
-        return np.asarray(softmax(self._logits(X), axis=1))
+        """Probabilities, calibrated by leaving out one training trial at a time.
 
-    def _logits(self, X: Any) -> Array:
-        simulator = self._simulator
-        assert isinstance(simulator.network.readout, LinearReadout)
-        return ridge.logits(simulator.network.readout, simulator.activity(simulator.accept(X), self.n_jobs))
+        With the default `class_weight`, they take every class to be equally likely before the trial is seen.
+        """
+        return self._simulator.probabilities(self._simulator.accept(X, for_decisions=True), self.n_jobs)
 
     @one_blas_thread()
     def _fit(self, trials: Trials, classes: Array, class_indices: Array, recording: Recording) -> None:
@@ -170,7 +164,8 @@ class SpikingClassifier(NetworkClassifier):
         nursery = Nursery(signals, probe, self.n_taps, self.fan_in, self.max_delay_steps, rng)
         n_grown = self.n_candidates or max(768, 3 * self.max_neurons)
         taps = nursery.grow(n_grown, signals.shares)
-        pool = Pool(taps, *features_of(taps, sample), everything.signal_spikes())
+        signal_spikes = everything.signal_spikes()
+        pool = Pool(taps, *features_of(taps, sample), signal_spikes)
         for _ in range(self.growth_rounds):
             pool.prune(max(self.max_neurons, n_grown // 2), None)
             taps = nursery.grow(max(n_grown // 2, 1), pool.signal_shares() + 0.1 * signals.shares)
@@ -189,6 +184,7 @@ class SpikingClassifier(NetworkClassifier):
         self.health_ = {
             **firing_health(features.spikes_per_step.astype(float)),
             "weights_at_bounds_share": float(np.mean(np.abs(taps.weight) == loihi.WEIGHT_MAX)),
+            "input_firing_rate": float(signal_spikes[:, used].sum() / (2 * len(used) * trials.total_steps)),
             "mean_synaptic_ops": float(operations.mean()),
             "most_synaptic_ops": int(operations.max()),
             "bands_hz" if rate_hz else "bands_per_step": (signals.bands(used) * (rate_hz or 1)).tolist(),
