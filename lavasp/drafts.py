@@ -30,20 +30,30 @@ def claimed(folder: Path) -> Iterator[None]:
     """Make a folder and keep other lavasp commands out of it. If nothing is written, it goes again."""
     made = list(itertools.takewhile(lambda path: not path.exists(), [folder, *folder.parents]))
     folder.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(folder, os.O_RDONLY)
     try:
-        refusal = f"Another run is using {folder}."
+        with _locked(folder):
+            settle(folder)
+            yield
+    finally:
+        with suppress(OSError):  # only folders that are still empty go
+            for path in made:
+                path.rmdir()
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    if os.name != "posix":
+        yield
+        return
+    descriptor, refusal = os.open(folder, os.O_RDONLY), f"Another run is using {folder}."
+    try:
         try:
             lock_or_refuse(descriptor, refusal)
         except InputError:
             time.sleep(_PATIENCE_SECONDS)
             lock_or_refuse(descriptor, refusal)
-        settle(folder)
         yield
     finally:
-        with suppress(OSError):  # only folders that are still empty go
-            for path in made:
-                path.rmdir()
         os.close(descriptor)
 
 
@@ -116,6 +126,9 @@ def scratch_folder() -> Iterator[Path]:
 @contextmanager
 def _unless_killed(*command: str) -> Iterator[None]:
     """Run `command` only if this process dies within the block. A waiting shell then sees its input end unanswered."""
+    if os.name != "posix":
+        yield
+        return
     silent = subprocess.DEVNULL
     arguments = ["sh", "-c", 'read -r answer || exec "$@"', "lavasp-watcher", *command]
     # In the package's parent folder, so that Python finds this very lavasp.

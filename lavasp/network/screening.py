@@ -21,8 +21,8 @@ _BAND_PASSED_BELOW_DB = 20.0
 # In cycles per step. One more level, the last, is that of the signal's offset from zero.
 _BAND_EDGES = np.array([0, 1 / 256, 1 / 128, 1 / 64, 1 / 32, 1 / 16, 1 / 8, 0.18, 0.25, 0.35, 0.43, 0.5])
 N_LEVELS = len(_BAND_EDGES)
-# A level that no training trial reached, relative to the strong bands, counts as filtered out.
-_EMPTY_BELOW_DB = np.array([-40.0] * (N_LEVELS - 1) + [-15.0])
+# A level that no training trial reached counts as filtered out.
+_EMPTY_BELOW_DB = np.array([-40.0] * (N_LEVELS - 1) + [-10.0])
 _ROUNDING_DB = -95.0  # anything fainter may be the rounding of a saved file
 _FAINT_OFFSET_DB = -30.0  # a trial's mean can be this large by chance
 _STRONG_WITHIN_DB = 10.0
@@ -65,15 +65,27 @@ def amplitudes(X: Array) -> Amplitudes:
 
 
 def band_powers(X: Array) -> Array:
-    """Each trial's power density in bands of frequency, and then its offset's power, as (trials, N_LEVELS)."""
+    """(trials, N_LEVELS): each trial's power density in bands of frequency, and then its `_offset_ratios`."""
+    excerpt = _excerpt(X)
+    centred = excerpt - excerpt.mean(axis=2, keepdims=True)
+    taper, bands = _taper_and_bands(excerpt.shape[2])
+    spectra = np.fft.rfft(centred * taper)
+    densities = (spectra.real**2 + spectra.imag**2).mean(axis=1)
+    return np.column_stack([densities @ bands, _offset_ratios(excerpt)])
+
+
+def _excerpt(X: Array) -> Array:
+    """A few channels from the middle of each trial, which is enough to tell whether it was filtered."""
     channel_stride = -(-X.shape[1] // _MAX_SPECTRUM_CHANNELS)
     first_step = max(X.shape[2] - _MAX_SPECTRUM_STEPS, 0) // 2
-    X = X[:, ::channel_stride, first_step : first_step + _MAX_SPECTRUM_STEPS].astype(float)
-    offsets = X.mean(axis=2, keepdims=True)
-    taper, bands = _taper_and_bands(X.shape[2])
-    spectra = np.fft.rfft((X - offsets) * taper)
-    densities = (spectra.real**2 + spectra.imag**2).mean(axis=1)
-    return np.column_stack([densities @ bands, (offsets**2).mean(axis=1)])
+    return X[:, ::channel_stride, first_step : first_step + _MAX_SPECTRUM_STEPS].astype(float)
+
+
+def _offset_ratios(X: Array) -> Array:
+    """The power of each trial's offset from zero, over that of the rest of it."""
+    offset_power = (X.mean(axis=2) ** 2).sum(axis=1)
+    total_power = np.einsum("tcs,tcs->t", X, X) / X.shape[2]
+    return np.asarray(offset_power / np.maximum(total_power - offset_power, 1e-12 * total_power + 1e-300))
 
 
 @lru_cache(maxsize=8)
@@ -89,25 +101,34 @@ def _taper_and_bands(n_steps: int) -> tuple[Array, Array]:
 
 def spectrum_of(powers: Array) -> Array:
     """Two rows of levels in dB, from trials' `band_powers`: those of the typical trial, and the highest of any."""
-    typical = (powers / (powers[:, :-1].sum(axis=1, keepdims=True) + 1e-300)).mean(axis=0)
-    typical_db = _levels_db(typical[None], 10 * np.log10(typical + 1e-300))[0]
+    densities = powers[:, :-1]
+    shares = densities / (densities.sum(axis=1, keepdims=True) + 1e-300)
+    typical = np.append(shares.mean(axis=0), np.median(powers[:, -1]))
+    typical_db = _levels_db(typical[None], _decibels(typical))[0]
     highest_db = _levels_db(powers, typical_db).max(axis=0)
     highest_db[-1] = max(highest_db[-1], _FAINT_OFFSET_DB)
     return np.stack([typical_db, highest_db])
 
 
+def _decibels(powers: Array) -> Array:
+    return np.asarray(10 * np.log10(powers + 1e-300))
+
+
 def _levels_db(powers: Array, typical_db: Array) -> Array:
-    """Levels relative to the bands that are typically strong, so that a trial's size does not count."""
+    """`band_powers` in dB. Bands are relative to those that are typically strong, so a trial's size does not count."""
     is_strong = typical_db[:-1] >= typical_db[:-1].max() - _STRONG_WITHIN_DB
-    strong_db = 10 * np.log10(powers[:, :-1][:, is_strong].mean(axis=1, keepdims=True) + 1e-300)
-    return np.asarray(np.maximum(10 * np.log10(powers + 1e-300) - strong_db, _ROUNDING_DB))
+    levels_db = _decibels(powers)
+    levels_db[:, :-1] -= _decibels(powers[:, :-1][:, is_strong].mean(axis=1, keepdims=True))
+    return np.asarray(np.maximum(levels_db, _ROUNDING_DB))
 
 
 def excess_db(X: Array, spectrum: Array) -> Array:
-    """How far each trial rises above all training trials, in the bands that were empty in those."""
+    """How far each trial rises above all training trials, at the levels that were empty in those."""
     if spectrum.size == 0 or not (is_empty := spectrum[1] < _EMPTY_BELOW_DB).any():
         return np.zeros(len(X))
     typical_db, highest_db = spectrum
+    if not is_empty[:-1].any():  # which spares the Fourier transform
+        return np.asarray(_decibels(_offset_ratios(_excerpt(X))) - highest_db[-1])
     return np.asarray((_levels_db(band_powers(X), typical_db) - highest_db)[:, is_empty].max(axis=1))
 
 

@@ -87,8 +87,8 @@ def figures_beside_baseline(
         return figures | {"auc": area_under_roc(test.labels, decisions)}
 
     result = figures_of(ours)
-    units = ["person"] * (people is not None) + list(levels)
-    result["intervals_hold_for"] = f"a new {units[0]}" if units else "new trials from the same source"
+    units = ["people"] * (people is not None) + [f"{level}s" for level in levels]
+    result["intervals_allow_for"] = list(dict.fromkeys([*units, "trials"]))
     if baseline is not None:
         theirs = figures_of(baseline)
         result["baseline"] = {"model": Baseline.name, **{name: theirs[name] for name in _BASELINE_FIGURES}}

@@ -22,7 +22,7 @@ def report_on(folder: Path, data_path: str | None, out: Path | None, overwrite: 
     with drafts.claimed(folder):
         if out is not None:
             refuse_to_overwrite(out.parent, [out.name], overwrite)
-        elif not overwrite:
+        else:
             records.check_room(folder, [REPORT_FILE], records.own_files(folder, [REPORT_FILE]))
         summary = _summary_in(folder)
         plan = _plan_again(folder, summary, data_path)
