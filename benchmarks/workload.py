@@ -118,8 +118,11 @@ FEATURES = {
     "Transform": ("pca", lambda w: w.pca.transform(w.table)),
     "Stream": ("model", lambda w: list(w.model.stream(w.X))),
     "Simulate in Lava": ("chip", lambda w: w.chip.prove(w.proved)),
-    "Quantise to 4 bits": ("model", lambda w: quantise(w.model, calibration=(w.X, w.y), weight_bits=4)),
-    "Decide on the chip": ("model", lambda w: quantise(w.model, calibration=(w.X, w.y), decide_on_chip=True)),
+    "Quantise to 4 bits": ("model", lambda w: quantise(w.model, calibration=(w.X, w.y), weight_bits=4, max_loss=1)),
+    "Decide on the chip": (
+        "model",
+        lambda w: quantise(w.model, calibration=(w.X, w.y), decide_on_chip=True, max_loss=1),
+    ),
     "Place": ("chip", lambda w: w.chip.placement()),
     "Cost": ("chip", lambda w: w.chip.cost(w.X)),
     "Export": ("chip", lambda w: w.chip.export(w.folder / "exports", X=w.X, overwrite=True)),

@@ -2,13 +2,14 @@ import json
 
 import numpy as np
 import pytest
-from scipy.special import expit, softmax
+from scipy.special import softmax
 from scipy.stats import binomtest
 from sklearn import metrics
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 import lavasp
+from benchmarks.intervals import POPULATIONS, coverage
 from lavasp import InputError, load_dataset
 from lavasp.engine.readout import Decisions
 from lavasp.search.splits import k_fold
@@ -98,28 +99,10 @@ def test_auc_equals_scikit_learns(n_classes):
     assert area_under_roc(truth, Decisions(np.arange(n_classes), truth, scores)) == pytest.approx(expected)
 
 
-# Each draws the log odds of a right answer for so many people.
-POPULATIONS = {
-    "people differ": lambda rng, n: rng.normal(1, 1, n),
-    "people differ widely": lambda rng, n: rng.normal(2, 1.5, n),
-    "it fails for one in five": lambda rng, n: np.where(rng.random(n) < 0.2, 0, 3.0),
-    "only sessions differ": lambda rng, n: np.ones(n),
-}
-
-
 @pytest.mark.parametrize("population", POPULATIONS)
 @pytest.mark.parametrize("n_people", [2, 3, 5, 8])
 def test_the_interval_covers_the_truth(population, n_people):
-    rng, draw = np.random.default_rng(0), POPULATIONS[population]
-    truth = expit(draw(rng, 200_000) + rng.normal(0, 0.6, 200_000)).mean()
-    covered = []
-    for _ in range(400):
-        sessions = np.arange(2 * n_people).repeat(rng.integers(20, 100, 2 * n_people))
-        log_odds = draw(rng, n_people)[sessions // 2] + rng.normal(0, 0.6, 2 * n_people)[sessions]
-        is_right, is_target = rng.random(len(sessions)) < expit(log_odds), rng.random(len(sessions)) < 1 / 6
-        intervals = [interval_95(is_right, strata, [sessions], sessions // 2) for strata in (0 * sessions, is_target)]
-        covered.append([low <= truth <= high for low, high in intervals])
-    assert np.mean(covered, axis=0).min() >= 0.93
+    assert coverage(POPULATIONS[population], n_people, n_studies=400)[0].min() >= 0.93
 
 
 def test_a_narrower_level_can_widen_the_interval():

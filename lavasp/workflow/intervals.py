@@ -14,7 +14,7 @@ from lavasp.network.fields import Array
 
 _Z_95 = 1.959963984540054
 # A model often fails for one person in five. A handful of people may hold no such one, and then look more alike than
-# people are. So a person counts for at most this many trials or, among many people, for a third of their number.
+# people are. So a person counts for at most this many trials or, among many people, for a sixth of their number.
 _MAX_TRIALS_PER_PERSON = 4
 
 
@@ -37,7 +37,7 @@ def interval_95(
     if people is not None:
         n_people = len(np.unique(people))
         n_effective.append(_effective_trials(errors, weights, strata, people, share, n_trials))
-        n_effective.append(n_people * max(_MAX_TRIALS_PER_PERSON, n_people / 3))
+        n_effective.append(n_people * max(_MAX_TRIALS_PER_PERSON, n_people / 6))
     return _wilson(share, min([n_trials, *n_effective]))
 
 
