@@ -42,6 +42,8 @@ _UNLISTED_FILES = {
     "netx": _LAYER_FILES,
     "sanafe": ["network.yaml", *_LAYER_FILES],
 }
+_UNLISTED_SCRIPTS = {"5995356f18ba97ea", "56cc614ac801000e", "4960479c78894896", "fefee3ff07c020ed", "38d0961b0cb27354"}
+_COPYING_SECONDS = 60  # a folder's copy gets its files' times in any order
 
 
 def digest(path: Path) -> str:
@@ -74,15 +76,18 @@ def listed_files(folder: Path, record_name: str) -> dict[str, bool]:
     """A record and those of its files that exist, each with whether it is unchanged. A report is its own record."""
     path = folder / record_name
     if path.name == REPORT_FILE:
-        return {record_name: _is_sealed_page(path)} if _is_plain_file(path) else {}
+        return {record_name: is_own_page(path)} if _is_plain_file(path) else {}
     record = None if path.parent != folder and path.parent.is_symlink() else read_record(path)
     if record is None:
         return {}
-    digests = record["files"] if isinstance(record.get("files"), dict) else dict.fromkeys(_unlisted(path, record))
+    is_listed = isinstance(record.get("files"), dict)
+    names: Any = record["files"] if is_listed else _unlisted(path, record)
     files = {record_name: True}
     for one in sorted(path.parent.iterdir()):
-        if one.name in digests:
-            is_unchanged = _is_plain_file(one) and digests[one.name] in (None, digest(one))
+        if one.name in names:
+            is_unchanged = _is_plain_file(one) and (
+                names[one.name] == digest(one) if is_listed else _seems_unchanged(one, path)
+            )
             files[one.relative_to(folder).as_posix()] = is_unchanged
     return files
 
@@ -92,7 +97,9 @@ def sealed(page: bytes) -> bytes:
     return page + _SEAL + hashlib.sha256(page).hexdigest().encode() + b" -->\n"
 
 
-def _is_sealed_page(path: Path) -> bool:
+def is_own_page(path: Path) -> bool:
+    if not _is_plain_file(path):
+        return False
     content = path.read_bytes()
     if _SEAL in content:
         return sealed(content.rpartition(_SEAL)[0]) == content
@@ -103,6 +110,13 @@ def _unlisted(path: Path, record: dict[str, Any]) -> list[str]:
     if path.name == ABOUT_FILE:
         return [*_UNLISTED_FILES.get(str(record["format"]), ()), *record.get("neurons_of_file", ())]
     return _UNLISTED_FILES[path.name] + [CHIP_FILE] * ("quantisation" in record)
+
+
+def _seems_unchanged(path: Path, record_path: Path) -> bool:
+    """For a file that no record lists: a script is known by its digest, and any other is no newer than its record."""
+    if path.suffix == ".py":
+        return digest(path)[:16] in _UNLISTED_SCRIPTS
+    return path.stat().st_mtime <= record_path.stat().st_mtime + _COPYING_SECONDS
 
 
 def _is_plain_file(path: Path) -> bool:

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from scipy import signal as filters
 from scipy.io import savemat
 
 from lavasp import InputError, load_dataset
@@ -67,6 +68,19 @@ def test_an_unused_array_is_named(tmp_path, suffix):
     assert "each trial: animal, split." in note
 
 
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"session": {"date": "x", "n": 3}, "info": {"recording": {"gain": 3, "amplifier": "a"}}},
+        {"run": np.array([np.arange(2), np.arange(3)], object)},
+        {"participants": ["ada", "ben", "cy"]},
+        {"trial_id": np.r_[np.nan, 1:60]},
+    ],
+)
+def test_other_things_of_those_names_do_no_harm(tmp_path, others):
+    assert load_dataset(save(tmp_path / "a.mat", X=NOISE, y=Y, groups=TENS, **others)).groups.tolist() == TENS.tolist()
+
+
 def test_a_missing_subject_is_refused(tmp_path):
     with pytest.raises(InputError, match="subject is empty or NaN for trial 51"):
         load_dataset(save(tmp_path / "a.npz", X=NOISE, y=Y, subject=np.where(TENS < 5, TENS, np.nan)))
@@ -104,6 +118,7 @@ CHANGES = {
     "in integers": lambda X: (20 * X).astype(np.int16),
     "one channel": lambda X: X[:, :1],
     "less a baseline": lambda X: X - X[:, :, :20].mean(axis=2, keepdims=True),
+    "detrended and rounded": lambda X: filters.detrend(X).round(2),
     "standardised": lambda X: ((X - X.mean(axis=2, keepdims=True)) / X.std(axis=2, keepdims=True)).astype(np.float32),
 }
 
@@ -132,6 +147,12 @@ def test_shared_samples_are_found_in_every_form(tmp_path, form):
     assert_no_split_shares_samples(load_dataset(tmp_path, sfreq_hz=100, **options), firsts)
 
 
+def test_windows_that_were_each_filtered_stay_on_one_side(tmp_path):
+    X, y, firsts = windows(20)
+    X = filters.sosfiltfilt(filters.butter(4, [3, 40], "band", fs=100, output="sos"), X)
+    assert_no_split_shares_samples(load_dataset(save(tmp_path / "a.npz", X=X, y=y)), firsts)
+
+
 def test_a_window_across_two_peoples_data_does_not_join_them(tmp_path):
     X, y, firsts = windows(50)
     data = load_dataset(save(tmp_path / "a.npz", X=X, y=y, subject=firsts // 1000))
@@ -149,7 +170,9 @@ def test_an_official_split_loses_the_training_trials_that_overlap_its_test_side(
 
 def test_independent_trials_are_not_grouped(tmp_path):
     tones = np.sin(np.arange(60)[:, None, None] + np.arange(40) / 3)
-    for X, y in ((NOISE, Y), (NOISE, np.sort(Y)), (tones, Y), (NOISE > 2, Y)):
+    times = np.arange(200) + np.random.default_rng(0).uniform(0, 100, (60, 1, 1))
+    chords = np.sin(times * 0.9) + np.sin(times * 1.8) + np.random.default_rng(0).normal(0, 0.02, (60, 3, 200))
+    for X, y in ((NOISE, Y), (chords, Y), (NOISE, np.sort(Y)), (tones, Y), (NOISE > 2, Y)):
         assert load_dataset(save(tmp_path / "a.npz", X=X, y=y)).groups is None
 
 
@@ -168,6 +191,17 @@ def test_ready_cut_trials_get_the_blocks_of_their_recording(tmp_path):
     assert load_dataset(save(tmp_path / "a.npz", X=X, y=y)).groups.tolist() == expected
     by_class = np.argsort(y, kind="stable")
     assert load_dataset(save(tmp_path / "a.npz", X=X[by_class], y=y[by_class])).grouped_by == "block"
+    for number, (trial, label) in enumerate(zip(X, y, strict=True)):
+        write_rows(
+            tmp_path / "files" / ["left", "right"][label] / f"{number}.csv", dict(zip("abcd", trial, strict=True))
+        )
+    assert load_dataset(tmp_path / "files", sfreq_hz=20).groups.tolist() == np.array(expected)[by_class].tolist()
+
+
+def test_one_drifting_block_for_each_class_shows_nothing(tmp_path):
+    path = save(tmp_path / "a.npz", X=drifting(0)[2], y=np.arange(300) // 150)
+    printed = lavasp_command("optimise", "--data", path, "--out", tmp_path / "out", *QUICK, "--json")
+    assert json.loads(printed.stdout)["test"]["balanced_accuracy_interval_95"] == [0, 1]
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -144,7 +144,8 @@ def test_an_interrupted_overwrite_keeps_the_earlier_run_and_resumes(out, tmp_pat
         assert "is unchanged" in lavasp_command(*command, out, "--overwrite", code=130).stderr
     assert set(contents(out)) - set(before) == {"journal.new-1.jsonl"}
     assert before.items() <= contents(out).items()
-    lavasp_command(*command, out, "--resume")
+    assert "chip and exports" in lavasp_command(*command, out, "--resume", code=2).stderr
+    lavasp_command(*command, out, "--resume", "--overwrite")
     lavasp_command(*command, tmp_path / "unbroken")
     after, unbroken = contents(out), contents(tmp_path / "unbroken")
     assert set(after) == {*unbroken, *USERS_FILES}
@@ -154,6 +155,23 @@ def test_an_interrupted_overwrite_keeps_the_earlier_run_and_resumes(out, tmp_pat
 def test_a_summary_is_never_shown_beside_another_model(out, spiking_model):
     spiking_model.save(out / "model.lavasp")
     assert "another model" in lavasp_command("report", out, code=2).stderr
+
+
+def test_a_run_folder_takes_no_deployment_of_another_model(tmp_path, spiking_model):
+    lavasp_command("optimise", "--out", tmp_path, *RUN)
+    spiking_model.save(tmp_path / "other.lavasp")
+    assert "another model" in lavasp_command("deploy", tmp_path / "other.lavasp", "--out", tmp_path, code=2).stderr
+
+
+def test_report_and_init_replace_only_their_own_kind_of_file(out):
+    before = contents(out)
+    for name in ("model.lavasp", "summary.json", "figure-1.png"):
+        lavasp_command("report", out, "--out", out / name, "--overwrite", code=2)
+        lavasp_command("init", "--out", out / name, "--overwrite", code=2)
+    assert contents(out) == before
+    for _ in range(2):
+        lavasp_command("init", "--out", out / "my.yaml", "--overwrite")
+    lavasp_command("report", out, "--out", out / "report.html", "--overwrite")
 
 
 # Runs a command that is killed, or finds the disk full, as the nth call of a function begins.

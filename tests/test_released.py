@@ -1,9 +1,11 @@
 """Files that a release wrote must open, and give the same outputs, in every later one. Never rewrite them."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -116,6 +118,13 @@ def test_a_released_run_is_reported_and_resumed(released_run, spiking_model):
     assert f"<strong>{balanced_accuracy:.1%}</strong>" in (released_run / "report.html").read_text()
     spiking_model.save(released_run / "model.lavasp")
     assert "another model" in lavasp_command("report", released_run, code=2).stderr
+
+
+def test_an_edited_file_of_a_released_run_is_kept(released_run):
+    write_files(released_run, {"lava/run.py": b"# mine", "nir/inputs.csv": b"mine"})
+    os.utime(released_run / "nir" / "inputs.csv", (0, time.time() + 3600))
+    lavasp_command("optimise", "--out", released_run, "--overwrite", *SETTINGS, "--set=search.enabled=false")
+    assert {"lava/run.py", "nir/inputs.csv"} <= set(contents(released_run))
 
 
 def test_released_results_are_overwritten_but_for_a_users_files(released_run, tmp_path):

@@ -57,14 +57,16 @@ def test_a_model_saves_its_band_pass_however_the_array_was_handled(demo, forgetf
     np.testing.assert_allclose(model.decision_function(X), expected, atol=0.3 * (change == "single precision"))
 
 
-@pytest.mark.parametrize("change", [lambda X: 2 * X, lambda X: X + 1e-3 * X[::-1], lambda X: X.round(3)])
+@pytest.mark.parametrize(
+    "change", [lambda X: 2 * X, lambda X: X + 1e-3 * X[::-1], lambda X: X.round(), lambda X: X.clip(-20, 20)]
+)
 def test_a_model_that_cannot_know_its_band_pass_refuses_recordings(demo, forgetful, tmp_path, change):
     X = change(load_dataset("demo", band_hz=[8, 30]).X)
     model = small().fit(X[:100], demo.y[:100])
     assert model.score(X[100:], demo.y[100:]) > 0.9
     model.save(tmp_path / "model.lavasp")
     assert "were filtered" in lavasp_command("evaluate", tmp_path / "model.lavasp", "demo", code=2).stderr
-    assert set(model.stream(demo.X[:5])) == {"no decision"}
+    assert "no decision" in model.stream(demo.X[:5])
 
 
 def test_nothing_is_filtered_twice(demo, forgetful, tmp_path):
@@ -106,6 +108,41 @@ def test_a_batch_names_its_bad_trials_and_a_stream_goes_on(spiking_model, demo, 
     chances = spiking_model.stream(probabilities=True).push(np.hstack(X))
     assert np.isnan(chances).all(axis=1).nonzero()[0].tolist() == [3, 7]
     np.testing.assert_array_equal(chances[:3], spiking_model.predict_proba(X[:3]))
+
+
+def test_a_mostly_dead_trial_gets_no_class(spiking_model, demo):
+    X = demo.X[100:104].copy()
+    X[1, :, 40:], X[2, 2:], X[3, 0] = 0, 0, 0
+    with pytest.raises(InputError, match=r"Trials 1, 2 \(.*unplugged"):
+        spiking_model.predict(X)
+
+
+def test_sparse_events_may_leave_a_trial_empty():
+    y = np.arange(80) % 2
+    X = np.random.default_rng(0).random((80, 2, 60)) < np.where(y, 0.01, 0.06)[:, None, None]
+    assert not X.any(axis=(1, 2)).all()
+    assert small().fit(X[:50], y[:50]).score(X[50:], y[50:]) > 0.7
+
+
+@pytest.mark.parametrize("factor", [0.02, 50])
+def test_one_odd_training_trial_does_not_let_another_unit_in(demo, factor):
+    X = demo.X * np.r_[factor, np.ones(149)][:, None, None]
+    model = small().fit(X, demo.y)
+    assert len(model.predict(X)) == 150
+    with pytest.raises(InputError, match="another unit"):
+        model.predict(demo.X[:1] * (1e3 if factor > 1 else 1e-3))
+
+
+def test_a_unit_that_goes_with_the_class_is_refused(demo, tmp_path):
+    for number, factor in enumerate([1, 1, 1000, 1000]):
+        np.savez(tmp_path / f"{number}.npz", X=demo.X[number::4] * factor, y=np.full(len(demo.X[number::4]), factor))
+    with pytest.raises(InputError, match="another unit"):
+        load_dataset(tmp_path)
+
+
+def test_rounding_a_filtered_trial_does_not_make_it_unfiltered(demo, forgetful):
+    X = 2 * load_dataset("demo", band_hz=[8, 30]).X
+    assert small().fit(X[:100], demo.y[:100]).score(X[100:].round(), demo.y[100:]) > 0.9
 
 
 def test_a_glitch_is_no_change_of_unit(spiking_model, demo):

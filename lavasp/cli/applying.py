@@ -62,15 +62,15 @@ def stream(model: Path, window: int | None, step: int | None, sfreq: float | Non
 
     windows, chunks = stream(model, cast(io.BufferedIOBase, sys.stdin.buffer), window, step, sfreq, probabilities)
     printing.write_rows([["label", *(f"p_{name}" for name in windows.classes.tolist() if probabilities)]])
-    n_windows, explained = 0, None
+    n_windows = n_explained = 0
     for chunk in chunks:
         outputs = windows.push(chunk)
         columns = probability_columns(windows.classes, outputs) if probabilities else {"label": outputs}
         printing.write_rows(_rows(columns))
         n_windows += len(outputs)
-        if windows.last_fault != explained:
-            explained = windows.last_fault
-            printing.say(f"No decision: {explained}")
+        for fault in windows.faults[n_explained:]:
+            printing.say(f"No decision: {fault}")
+        n_explained = len(windows.faults)
     if not n_windows:
         printing.say(f"The input ended before one window of {windows.window_steps} rows was full.")
 

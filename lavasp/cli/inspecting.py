@@ -18,13 +18,11 @@ from lavasp.cli.options import data_settings_option, json_option, overwrite_opti
 def init(data: str, out: Path, options: dict[str, Any], overwrite: bool) -> None:
     """Write a config that fits the data."""
     from lavasp.data.loading import load_dataset
-    from lavasp.files import atomic_write, refuse_to_overwrite
-    from lavasp.workflow.template import config_text
+    from lavasp.files import write_bytes
+    from lavasp.workflow.template import check_room_for_config, config_text
 
-    refuse_to_overwrite(out.parent, [out.name], overwrite)
-    text = config_text(load_dataset(data, **options), data, out)
-    with atomic_write(out) as stream:
-        stream.write(text.encode())
+    check_room_for_config(out, overwrite)
+    write_bytes(out, config_text(load_dataset(data, **options), data, out).encode())
     printing.say(f"Wrote {out}. Next: lavasp run {shlex.quote(str(out))}")
 
 

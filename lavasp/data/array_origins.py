@@ -8,7 +8,6 @@ import numpy as np
 from lavasp.data.roles import SIDE_COLUMNS, origin_columns, origins_in, role_of, roles_of
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
-from lavasp.network.labels import is_missing
 
 
 def may_be_origin(name: str) -> bool:
@@ -23,16 +22,8 @@ def _column_name(name: str) -> str:
 
 def origins_of_arrays(arrays: Mapping[str, Array], n_trials: int, path: Path) -> tuple[dict[str, Array], set[str]]:
     """A `Dataset`'s origins, and the names of the arrays that gave them. One value stands for all trials."""
-    columns, array_of = {}, {}
-    for name, values in arrays.items():
-        column = _column_name(name)
-        if len(values) not in (1, n_trials):
-            if role_of(column) == "subject":
-                raise InputError(f"{path} has {len(values)} values in {name}, but X has {n_trials} trials.")
-            continue
-        if (is_blank := is_missing(values)).any():
-            raise InputError(f"{path}: {name} is empty or NaN for trial {is_blank.argmax() + 1}.")
-        columns[column], array_of[column] = np.broadcast_to(values, n_trials), name
+    array_of = {_column_name(name): name for name, values in arrays.items() if len(values) in (1, n_trials)}
+    columns = {column: np.broadcast_to(arrays[name], n_trials) for column, name in array_of.items()}
     roles = roles_of(columns)
     origins, used = origins_in(roles, columns.__getitem__), set(origin_columns(roles).values())
 
@@ -51,4 +42,10 @@ def origins_of_arrays(arrays: Mapping[str, Array], n_trials: int, path: Path) ->
     if within:
         origins["recording"] = columns[within[0]]
         used.add(within[0])
+    for column in used:
+        if (is_blank := np.isin(np.char.lower(columns[column].astype(str)), ["", "nan"])).any():
+            raise InputError(f"{path}: {array_of[column]} is empty or NaN for trial {is_blank.argmax() + 1}.")
+    for name, values in arrays.items():
+        if "subject" not in origins and role_of(_column_name(name)) == "subject" and len(values) not in (1, n_trials):
+            raise InputError(f"{path} has {len(values)} values in {name}, but X has {n_trials} trials.")
     return origins, {array_of[column] for column in used}

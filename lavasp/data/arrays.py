@@ -85,7 +85,9 @@ def _read_mat(path: Path) -> dict[str, Array]:
 
 
 def _without_cells(values: Array) -> Array:
-    is_cell_of_scalars = values.dtype == object and all(np.size(cell) == 1 for cell in values.flat)
+    is_cell_of_scalars = values.dtype == object and all(
+        np.size(cell) == 1 and np.asarray(cell).dtype.kind in "biufUS" for cell in values.flat
+    )
     return np.array([np.asarray(cell).item() for cell in values.flat]) if is_cell_of_scalars else values
 
 
@@ -121,8 +123,7 @@ def _from_arrays(arrays: Mapping[str, Array], path: Path, options: Options) -> D
 
 def _with_origins(data: Dataset, arrays: Mapping[str, Array], path: Path) -> Dataset:
     """With what the other arrays say of each trial, and a note on any such array that goes unused."""
-    is_vector = {name: values.size == max(values.shape, default=1) for name, values in arrays.items()}
-    named = {name: _flat(values) for name, values in arrays.items() if is_vector[name] and may_be_origin(name)}
+    named = {name: _flat(values) for name, values in arrays.items() if may_be_origin(name) and _is_plain_list(values)}
     origins, used = origins_of_arrays(named, len(data), path)
     data = data.with_origins(**origins)
     per_trial = [name for name, values in arrays.items() if len(data) in values.shape[:1] or values.size == len(data)]
@@ -132,6 +133,11 @@ def _with_origins(data: Dataset, arrays: Mapping[str, Array], path: Path) -> Dat
             "a split into train and test, name it subject, session, run or split."
         )
     return data
+
+
+def _is_plain_list(values: Array) -> bool:
+    """Whether these are numbers or texts in a row or column, unlike MATLAB's structs and cells of arrays."""
+    return values.dtype.kind in "biufUS" and values.size == max(values.shape, default=1)
 
 
 def _flat(values: Array) -> Array:

@@ -3,7 +3,9 @@
 Neighbours in time share samples or slow drifts. On two sides of a split, either would pass for skill.
 """
 
+import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,12 +20,19 @@ _MAX_STRADDLING_SHARE = 0.25
 _MAX_CLASSES_IN_ONE_RUN = 2
 
 
-def candidate_blocks(data: Dataset) -> Iterator[Array]:
+class Blocks(NamedTuple):
+    """Each trial's block. Where blocks have to divide runs of one label, `divided_runs` gives each trial's run."""
+
+    names: Array
+    divided_runs: Array | None = None
+
+
+def candidate_blocks(data: Dataset) -> Iterator[Blocks]:
     """Ways to name each trial's block, the safest first."""
     if data.is_table:
         return
     if "start_s" in data.origins:
-        yield from _blocks_of_timed_trials(data)
+        yield from map(Blocks, _blocks_of_timed_trials(data))
     if "start_s" not in data.origins or "first_step" in data.origins:
         yield from _blocks_of_ready_cut_trials(data)
 
@@ -40,24 +49,34 @@ def _blocks_of_timed_trials(data: Dataset) -> Iterator[Array]:
         yield _blocks(recordings, starts_s, stops_s)
 
 
-def _blocks_of_ready_cut_trials(data: Dataset) -> Iterator[Array]:
+def _blocks_of_ready_cut_trials(data: Dataset) -> Iterator[Blocks]:
     """Trials follow each other as they overlap, or else as they are stored."""
-    starts = data.origins.get("first_step", np.arange(len(data)))
+    starts = data.origins["first_step"] if "first_step" in data.origins else _stored_order(data)
     stops = data.origins.get("end_step", starts + 1)
     sides = np.zeros(len(data), bool) if data.is_test is None else data.is_test
     chains = _chains(starts, stops)
     overlaps = chains.max() + 1 < len(data)
     runs = _label_runs(data.y, sides, starts)
     if runs is not None and _every_class_recurs(data, runs):
-        yield _blocks(sides, _first_of_each(runs, starts), stops)
+        yield Blocks(_blocks(sides, _first_of_each(runs, starts), stops))
     if overlaps and np.bincount(chains).max() <= len(data) / MAX_BLOCKS:
-        yield np.array([_block_name(chain) for chain in chains.tolist()])
+        yield Blocks(np.array([_block_name(chain) for chain in chains.tolist()]))
     # Each class in one run is mostly just how trials are stored. Files of one trial are in the order of their names.
     is_in_recorded_order = len(np.unique(data.origins.get("file", sides))) < len(data)
     if runs is not None and (overlaps or (is_in_recorded_order and _drifts(data, runs))):
-        yield _blocks(runs, starts, stops)
+        yield Blocks(_blocks(runs, starts, stops), runs if data.is_test is None else None)
     if overlaps:
-        yield _blocks(sides, starts, stops)
+        yield Blocks(_blocks(sides, starts, stops))
+
+
+def _stored_order(data: Dataset) -> Array:
+    """Each trial's rank. Files of one trial that are numbered through, whatever their folders, go by those numbers."""
+    files = data.origins.get("file", np.zeros(0, str)).tolist()
+    if len(set(files)) == len(data):
+        numbers = [tuple(map(int, re.findall(r"\d+", file.rpartition("/")[2].rpartition(".")[0]))) for file in files]
+        if all(numbers) and len(set(numbers)) == len(data):
+            return np.argsort(sorted(range(len(data)), key=numbers.__getitem__))
+    return np.arange(len(data))
 
 
 def _chains(starts: Array, stops: Array) -> Array:

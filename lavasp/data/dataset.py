@@ -24,7 +24,7 @@ class Dataset:
     `origins` says for each trial what is known of: file, subject, name (an id, or a part that files' names share),
     session, recording, trial (its number), is_test (an official split), start_s and stop_s in its file, and for a
     window of a longer trial that trial's trial_start_s and trial_stop_s. Where ready-cut trials overlap, first_step and
-    end_step place them all on one clock.
+    end_step place them all on one clock. label_run numbers runs of one label that blocks had to divide.
     `notes` lists what was assumed or left out, and `reading` the options that repeat the reading.
     `preprocessing` is what `X` has been through, and `is_screened` is as in `Trials`.
     """

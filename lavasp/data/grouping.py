@@ -14,6 +14,10 @@ from lavasp.network.fields import Array
 from lavasp.network.trials import BETWEEN_BLOCKS
 
 LEVELS = ("subject", "name", "session", "recording", "block")
+_DIVIDED_RUNS_NOTE = (
+    "Each class is one run of trials whose neighbours are alike, so drift cannot be told from the class. If the trials "
+    "were sorted by class, save them in their recorded order, or with their subject or session."
+)
 
 
 def grouped(data: Dataset, first_level: str | None = None, narrow_if_needed: bool = False) -> Dataset:
@@ -36,13 +40,15 @@ def grouped(data: Dataset, first_level: str | None = None, narrow_if_needed: boo
 def _in_blocks(data: Dataset) -> Dataset:
     """Grouped in the safest blocks that can put two classes on both sides of a split, or else in the last kind."""
     result = data
-    for blocks in candidate_blocks(data):
+    for blocks, divided_runs in candidate_blocks(data):
         groups = without_shared_samples(data, blocks)
         n_groups = len(np.unique(groups))
         if n_groups == len(data):
             return data
         if n_groups > max(len(np.unique(blocks)) // 2, 1):
             result = replace(data, groups=groups, grouped_by="block")
+            if divided_runs is not None:
+                result = result.with_origins(label_run=divided_runs).noting(_DIVIDED_RUNS_NOTE)
             if _separates(data.y, groups):
                 break
     return result

@@ -1,14 +1,15 @@
 """Finding ready-cut trials that share samples, whatever their order.
 
-Two windows of one recording overlap where the start of one recurs within the other. So a few steps at each end of every
-trial are looked up, by a hash, among all stretches of all trials. Each hit is then checked along the whole overlap.
+Two windows of one recording overlap where the start of one recurs within the other. So a few steps near each trial's
+ends are looked up, by a hash, among all stretches of all trials. Each hit is then checked along the whole overlap.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from lavasp.data import likeness
 from lavasp.network.fields import Array
 from lavasp.network.trials import Trials
 
@@ -19,9 +20,9 @@ _MAX_KEY_CHANNELS = 8
 _HITS_PER_END = 3
 _CHECKED_CHANNELS, _CHECKED_STEPS = 8, 32
 _CHECKED_AT_ONCE = 2048
-_SHAPE_TOLERANCE = 1e-4  # on stretches scaled to length 1; single precision stays well within it
-_LEAST_EVIDENCE_BITS = 45  # so that chance gives no match among a million million pairs of places
-_SURPRISE_SHARE = 2e-5  # of a stretch's range
+# Where anchors lie, as a share of a trial's length from each end. A filter distorts the ends themselves.
+_FILTERED_INSETS = (1 / 32, 1 / 8, 1 / 3)
+_MAX_CONFLICTING_SHARE = 0.02
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -32,21 +33,50 @@ class Links(NamedTuple):
     later: Array
     shift: Array
 
+    def select(self, which: Array) -> "Links":
+        return Links(*(part[which] for part in self))
+
+    def plus(self, other: "Links") -> "Links":
+        return Links(*map(np.concatenate, zip(self, other, strict=True)))
+
 
 def first_steps_on_one_clock(trials: Trials) -> Array | None:
     """Where each trial begins on a clock on which trials overlap as they did when cut. None if no two overlap.
 
-    Windows that were scaled or had a baseline taken off, each on its own, are found too.
+    Windows that were scaled, detrended, filtered or rounded, each on its own, are found too.
     """
-    if len(trials) < 2 or trials.total_steps <= 2 * _SHAPE_KEY_STEPS:
+    if len(trials) < 2 or trials.total_steps <= 4 * _CHECKED_STEPS:
         return None
     channels = _liveliest_channels(trials)
-    exact = _hits(trials, _exact_symbols(trials, channels), _EXACT_KEY_STEPS, _EXACT_KEY_STEPS)
-    # Each symbol of shape takes three samples.
-    alike = _hits(trials, _shape_symbols(_end_to_end(trials, channels[0])), _SHAPE_KEY_STEPS, _SHAPE_KEY_STEPS + 2)
-    found = _confirmed(trials, exact, _are_equal), _confirmed(trials, _long_enough(trials, alike), _have_one_shape)
-    links = Links(*map(np.concatenate, zip(*found, strict=True)))
+    hits = _hits(trials, _exact_symbols(trials, channels), _EXACT_KEY_STEPS, _EXACT_KEY_STEPS)
+    links = _confirmed(trials, hits, likeness.are_equal)
+    if len(np.union1d(links.earlier, links.later)) < len(trials) or not links.shift.any():
+        links = _with_links_of_scaled(trials, channels[0], links)
+        links = _with_links_of_filtered(trials, channels, links)
     return _laid_out(trials.lengths, links) if len(links.shift) else None
+
+
+def _with_links_of_scaled(trials: Trials, channel: int, links: Links) -> Links:
+    # Each symbol of shape takes three samples.
+    hits = _hits(trials, _shape_symbols(_end_to_end(trials, channel)), _SHAPE_KEY_STEPS, _SHAPE_KEY_STEPS + 2)
+    return links.plus(_confirmed(trials, _worth_checking(trials, hits, links), likeness.have_one_shape))
+
+
+def _with_links_of_filtered(trials: Trials, channels: Array, links: Links) -> Links:
+    """The links, and those found by the way that the signal bends at each step, which a filter hardly alters."""
+    directions = np.zeros(trials.total_steps - 2, np.uint64)
+    for channel in channels[:4]:
+        directions += directions + (np.diff(_end_to_end(trials, channel), 2) > 0)
+    n_symbols = {1: 32, 2: 16, 3: 16}.get(len(channels), 8)
+    hits = _hits(trials, directions, n_symbols, n_symbols + 2, _FILTERED_INSETS)
+    found = _confirmed(trials, _worth_checking(trials, hits, links), likeness.have_one_detail)
+    if not len(found.shift):
+        return links
+    # Windows of one recording fit together in one way. Trials of a periodic signal with little noise fit in many.
+    first_steps = _laid_out(trials.lengths, links.plus(found))
+    conflicts = first_steps[found.later] - first_steps[found.earlier] != found.shift
+    are_windows = conflicts.mean() <= _MAX_CONFLICTING_SHARE and np.mean(found.shift == 0) < 0.5
+    return links.plus(found) if are_windows else links
 
 
 def _liveliest_channels(trials: Trials) -> Array:
@@ -80,18 +110,21 @@ def _shape_symbols(signal: Array) -> Array:
     return np.asarray((shares + 1) * _SHAPE_LEVELS + 1 / np.pi).astype(np.uint64)
 
 
-def _hits(trials: Trials, symbols: Array, n_symbols: int, n_steps: int) -> Links:
-    """Trials whose first or last `n_symbols`, which span `n_steps`, recur in another. `n_symbols` is a power of 2."""
+def _hits(trials: Trials, symbols: Array, n_symbols: int, n_steps: int, insets: Sequence[float] = (0,)) -> Links:
+    """Trials of which `n_symbols` near an end, which span `n_steps`, recur in another. `n_symbols` is a power of 2."""
     keys, width = symbols, 1
     while width < n_symbols:
         keys = (keys[:-width] ^ keys[:-width] >> np.uint64(29)) * _ODD_MULTIPLIER + keys[width:]
         width *= 2
-    anchored = np.flatnonzero(trials.lengths >= n_steps)
+    long_enough = np.flatnonzero(trials.lengths >= n_steps)
+    anchored = np.tile(long_enough, len(insets))
     firsts, lasts = trials.starts[anchored], trials.starts[anchored + 1] - n_steps
-    # A flat end would match every other, so the anchors move inwards to where the signal changes.
+    inset_steps = (np.repeat(insets, len(long_enough)) * (lasts - firsts)).astype(int)
+    # A flat stretch would match every other, so the anchors move inwards to where the signal changes.
     changes = np.flatnonzero(np.r_[True, symbols[1:] != symbols[:-1], True])
-    heads = np.clip(changes[np.searchsorted(changes, firsts, "right")] - 1, firsts, lasts)
-    tails = np.clip(changes[np.searchsorted(changes, lasts + n_symbols) - 1] - n_symbols + 1, firsts, lasts)
+    heads = changes[np.searchsorted(changes, firsts + inset_steps, "right")] - 1
+    tails = changes[np.searchsorted(changes, lasts - inset_steps + n_symbols) - 1] - n_symbols + 1
+    heads, tails = heads.clip(firsts, lasts), tails.clip(firsts, lasts)
 
     places = _places_of(keys[np.r_[heads, tails]], keys)
     trial_at = np.searchsorted(trials.starts, places, "right") - 1
@@ -134,14 +167,16 @@ def _overlaps(trials: Trials, links: Links) -> tuple[Array, Array]:
     return first, end - first
 
 
-def _long_enough(trials: Trials, links: Links) -> Links:
-    """Short stretches of smooth signals have one shape by chance."""
-    is_long = 5 * _overlaps(trials, links)[1] >= trials.lengths[links.later]
-    return Links(*(part[is_long] for part in links))
+def _worth_checking(trials: Trials, hits: Links, known: Links) -> Links:
+    """The hits that say something new, and overlap by enough. Short stretches of smooth signals are alike by chance."""
+    is_long = 5 * min(trials.n_rows, 4) * _overlaps(trials, hits)[1] >= trials.lengths[hits.later]
+    first_steps = _laid_out(trials.lengths, known)
+    return hits.select(is_long & (first_steps[hits.later] - first_steps[hits.earlier] != hits.shift))
 
 
-def _confirmed(trials: Trials, links: Links, agree: Callable[[Array, Array], Array]) -> Links:
-    """The links whose trials `agree` at steps spread over their overlap, and vary enough there for that to count."""
+def _confirmed(trials: Trials, links: Links, agree: Callable[[Array, Array, Array], Array]) -> Links:
+    """The links whose trials `agree` at steps spread over their overlap."""
+    links = Links(*np.unique(np.stack(links), axis=1))
     first, n_shared = _overlaps(trials, links)
     channels = np.arange(0, trials.n_rows, -(-trials.n_rows // _CHECKED_CHANNELS))
 
@@ -157,34 +192,8 @@ def _confirmed(trials: Trials, links: Links, agree: Callable[[Array, Array], Arr
         steps = first[batch, None] + np.minimum(spread, last)
         ours = samples(links.later[batch], steps)
         theirs = samples(links.earlier[batch], steps + links.shift[batch, None])
-        is_real[batch] = agree(ours, theirs) & (_evidence_bits(ours, spread <= last) >= _LEAST_EVIDENCE_BITS)
-    return Links(*(part[is_real] for part in links))
-
-
-def _are_equal(ours: Array, theirs: Array) -> Array:
-    return np.asarray((ours == theirs).all(axis=(1, 2)))
-
-
-def _have_one_shape(ours: Array, theirs: Array) -> Array:
-    def standardised(samples: Array) -> Array:
-        centred = samples - samples[:, :, :1]
-        return np.asarray(centred / (np.sqrt(np.einsum("lcs,lcs->lc", centred, centred))[:, :, None] + 1e-300))
-
-    return np.asarray(np.abs(standardised(ours) - standardised(theirs)).max(axis=(1, 2)) < _SHAPE_TOLERANCE)
-
-
-def _evidence_bits(samples: Array, is_distinct: Array) -> Array:
-    """About how much (links, channels, steps) samples say, of which the (links, steps) mask marks those that count.
-
-    Flat stretches, straight lines and pure tones recur by themselves, and say nothing. In all three, the two changes
-    around each change add up to one fixed multiple of it.
-    """
-    changes, counts = np.diff(samples), is_distinct[:, None, 3:]
-    middle, around = changes[:, :, 1:-1] * counts, (changes[:, :, :-2] + changes[:, :, 2:]) * counts
-    multiple = np.einsum("lcs,lcs->lc", middle, around) / (np.einsum("lcs,lcs->lc", middle, middle) + 1e-300)
-    is_surprise = np.abs(around - multiple[:, :, None] * middle) > _SURPRISE_SHARE * np.ptp(samples, axis=2)[:, :, None]
-    n_values = 1 + np.count_nonzero(np.diff(np.sort(samples)), axis=2)
-    return np.asarray((np.count_nonzero(is_surprise, axis=2) * np.log2(n_values)).sum(axis=1))
+        is_real[batch] = agree(ours, theirs, spread <= last)
+    return links.select(is_real)
 
 
 def _laid_out(lengths: Array, links: Links) -> Array:

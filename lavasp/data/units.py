@@ -4,7 +4,9 @@ import numpy as np
 
 from lavasp.data.dataset import Dataset
 from lavasp.errors import InputError, listed
-from lavasp.network.training_trials import amplitudes_of, off_scale, sizes_of, unit_complaint
+from lavasp.network.training_trials import amplitudes_of, beyond_gap, off_scale, sizes_of, unit_complaint
+
+_GAP_BETWEEN_FILES = 300.0
 
 
 def check_units(data: Dataset) -> None:
@@ -22,6 +24,10 @@ def check_units(data: Dataset) -> None:
     rising = live[np.lexsort((sizes[live], cell_of_trial.ravel()))]
     median_trials = rising[np.cumsum(counts) - counts + counts // 2]
     is_off = off_scale(sizes[median_trials], cells[:, 0])
+    if not is_off.any():
+        # A unit that goes with the class. A sensor at rest also changes little, but keeps its offset, such as gravity.
+        magnitudes = np.array([np.abs(data.X[trial], dtype=float).mean() for trial in median_trials])
+        is_off = beyond_gap(sizes[median_trials], _GAP_BETWEEN_FILES) & beyond_gap(magnitudes, _GAP_BETWEEN_FILES)
     if is_off.any():
         places = [" ".join(f"{level} {data.origins[level][trial]}" for level in levels) for trial in median_trials]
         odd_places = list(dict.fromkeys(np.array(places)[is_off].tolist()))

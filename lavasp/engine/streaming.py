@@ -24,7 +24,7 @@ class Stream:
     """`push` chunks of (channels, steps), or iterate to get the labels of the `chunks` given.
 
     Window k covers steps k * `step_steps` up to that plus `window_steps`, counted before any resampling.
-    A window that `predict` would refuse, such as a flat one, gives `NO_DECISION`, and `last_fault` says why.
+    A window that `predict` would refuse, such as a flat one, gives `NO_DECISION`, and `faults` lists the reasons met.
     With `probabilities`, a window gives a probability for each class in place of a label, or else NaN for each.
     """
 
@@ -53,7 +53,7 @@ class Stream:
         self.window_steps, self.step_steps = int(window_steps), int(step_steps)
         self._simulator, self._chunks, self._channels = Simulator.of(network), chunks, channels
         self.classes, self._output_layer = network.readout.classes, output_layer
-        self.last_fault: str | None = None
+        self.faults: list[str] = []
         self._simulator.require_learning()
         self._gives_probabilities = probabilities
         self._no_labels = self.classes[:0]
@@ -134,7 +134,7 @@ class Stream:
         faults = self._simulator.network.recording.faults(trials)
         if not faults:
             return self._outputs(trials)
-        self.last_fault = max(faults, key=lambda complaint: np.flatnonzero(faults[complaint])[-1])
+        self.faults += [complaint for complaint in faults if complaint not in self.faults]
         outputs: Array
         if self._gives_probabilities:
             outputs = np.full((len(trials), len(self.classes)), np.nan)

@@ -111,7 +111,7 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
             raise InputError(f"There are {len(classes):,} classes, and the limit is {MOST_CLASSES:,}.")
         amplitudes = amplitudes_of(trials)
         check_training_trials(trials, amplitudes, class_indices)
-        self._fit(trials, classes, class_indices, Recording.of(trials, amplitudes.mean, class_indices))
+        self._fit(trials, classes, class_indices, Recording.of(trials, amplitudes, class_indices))
         if not trials.is_screened and (silence := self.silence()):
             warnings.warn(silence, SilentNetworkWarning, stacklevel=2)
         return self

@@ -12,7 +12,6 @@ from lavasp.network import preprocessed, screening
 from lavasp.network.channels import channel_rows
 from lavasp.network.fields import Array, Part
 from lavasp.network.preprocessing import Preprocessing, same_rate
-from lavasp.network.training_trials import stray_flat_trials
 from lavasp.network.trials import Trials
 
 # How far a trial's length may lie outside those of training, where these were all alike and where they varied.
@@ -38,7 +37,7 @@ class Recording(Part):
     preprocessing: Preprocessing | None = None
     reading: dict[str, Any] | None = None
     shortest_steps: int = 0
-    has_flat_class: bool = False
+    max_still_share: float = screening.NEARLY_FLAT
     spectrum: Array = field(default_factory=lambda: np.zeros((0, screening.N_LEVELS)))
 
     def __post_init__(self) -> None:
@@ -53,15 +52,15 @@ class Recording(Part):
         self.check_number("shortest_steps", int, 0, self.typical_steps)
         self.check_array("spectrum", np.float64, (None, screening.N_LEVELS))
         self.require(len(self.spectrum) in (0, 2), "the spectrum must have two rows or none")
-        self.require(isinstance(self.has_flat_class, bool), "has_flat_class must be true or false")
+        self.check_number("max_still_share", float, 0, 1)
         self.require(isinstance(self.preprocessing, Preprocessing | None), "preprocessing is of the wrong kind")
         self.require(isinstance(self.reading, dict | None), "reading must be a mapping")
 
     @classmethod
-    def of(cls, trials: Trials, amplitudes: Array, class_indices: Array) -> "Recording":
-        """Describe training trials, given their mean amplitudes."""
-        live = np.flatnonzero(amplitudes)
-        is_flat_by_class = (amplitudes == 0) & ~stray_flat_trials(amplitudes, class_indices)
+    def of(cls, trials: Trials, amplitudes: screening.Amplitudes, class_indices: Array) -> "Recording":
+        """Describe training trials. Each class counts by itself, since a rare one may be unlike the rest."""
+        by_class = [np.flatnonzero(class_indices == index) for index in range(class_indices.max() + 1)]
+        usual_still_share = max(np.sort(amplitudes.still_share[members])[len(members) * 4 // 5] for members in by_class)
         described = cls(
             trials.channels,
             trials.sfreq_hz,
@@ -70,20 +69,16 @@ class Recording(Part):
             shortest_steps=int(trials.lengths.min()),
             preprocessing=trials.preprocessing,
             reading=trials.reading,
-            has_flat_class=bool(is_flat_by_class.any()),
+            max_still_share=min(usual_still_share + 0.5, 1.0),
         )
-        if not len(live):
+        live_by_class = [live for members in by_class if len(live := members[amplitudes.mean[members] > 0])]
+        if not live_by_class:
             return described
-        by_class = [live[class_indices[live] == index] for index in np.unique(class_indices[live])]
-        n_of_each = max(_MAX_SPECTRUM_TRIALS // len(by_class), 4)  # a rare class may have frequencies of its own
-        sampled = np.concatenate([members[:: 1 + len(members) // n_of_each] for members in by_class])
-        powers = trials.map_by_length(screening.band_powers, sampled)
-        return replace(
-            described,
-            amplitude_low=amplitudes[live].min(),
-            amplitude_high=amplitudes[live].max(),
-            spectrum=screening.spectrum_of(powers),
-        )
+        n_of_each = max(_MAX_SPECTRUM_TRIALS // len(live_by_class), 4)
+        sampled = np.concatenate([members[:: 1 + len(members) // n_of_each] for members in live_by_class])
+        low, high = _amplitude_range(amplitudes, live_by_class)
+        spectrum = screening.spectrum_of(trials.map_by_length(screening.band_powers, sampled))
+        return replace(described, amplitude_low=low, amplitude_high=high, spectrum=spectrum)
 
     @property
     def input_hz(self) -> float | None:
@@ -102,7 +97,7 @@ class Recording(Part):
             self.amplitude_high,
             fewest_steps=math.floor(shortest / tolerance),
             most_steps=math.ceil(longest * tolerance) or 1 << 62,
-            takes_flat_trials=self.has_flat_class or not self.amplitude_high,
+            max_still_share=self.max_still_share if self.amplitude_high else 1.0,
             spectrum=self.spectrum,
         )
 
@@ -169,3 +164,16 @@ class Recording(Part):
             shortfall_db = trials.map_by_length(lambda X: screening.shortfall_db(X, self.spectrum))
             if np.median(shortfall_db) > screening.SPECTRUM_TOLERANCE_DB:
                 raise InputError(f"The data has been through {applied}, but the model's training trials had not.")
+
+
+def _amplitude_range(amplitudes: screening.Amplitudes, by_class: list[Array]) -> tuple[float, float]:
+    """The range of each class's middle nine tenths, widened only as far as the others need in order to be taken.
+
+    One odd trial must not stretch the range so far that another unit fits into it.
+    """
+    rising = [np.sort(amplitudes.mean[members]) for members in by_class]
+    usual_low = min(means[len(means) // 20] for means in rising)
+    usual_high = max(means[-1 - len(means) // 20] for means in rising)
+    room = screening.AMPLITUDE_TOLERANCE / 2
+    least = min(means[0] for means in rising)
+    return min(usual_low, least * room), max(usual_high, amplitudes.without_glitches.max() / room)

@@ -15,6 +15,12 @@ Array = NDArray[Any]
 AMPLITUDE_TOLERANCE = 30.0
 # A new person's EEG came up to 28 dB above one other person's. Undoing a band-pass adds 50 dB or more.
 SPECTRUM_TOLERANCE_DB = 35.0
+# Rounding or clipping fills an empty band too, but only faintly.
+_AUDIBLE_DB = -30.0
+# Slow waves that rise this far above those of training, and above its strong bands, would swamp the encoder.
+_DRIFT_TOLERANCE_DB = 20.0
+_SWAMPING_DB = 5.0
+NEARLY_FLAT = 0.999
 # Between the 13 dB that band-passed test trials have reached and the 30 dB that `Preprocessing.is_evident` asks for.
 _BAND_PASSED_BELOW_DB = 20.0
 
@@ -36,6 +42,7 @@ class Amplitudes(NamedTuple):
 
     mean: Array
     without_glitches: Array  # without the largest tenth of the steps
+    still_share: Array  # of the steps at which no channel changes, or of the channels that never do; 1 only if flat
 
 
 class Expectation(NamedTuple):
@@ -45,7 +52,7 @@ class Expectation(NamedTuple):
     amplitude_high: float
     fewest_steps: int
     most_steps: int
-    takes_flat_trials: bool
+    max_still_share: float
     spectrum: Array
 
 
@@ -58,10 +65,13 @@ def amplitudes(X: Array) -> Amplitudes:
     n_steps = by_step.shape[1]
     n_kept = n_steps - n_steps // 10
     mean = by_step.sum(axis=1) / n_steps
-    if not mean.all():  # a sparse signal may change only between the sampled steps
-        missed = mean == 0
+    still_share = np.zeros(len(X))
+    if not changes.all():
+        still_share = np.maximum((by_step == 0).mean(axis=1), (changes.max(axis=2) == 0).mean(axis=1))
+        missed = mean == 0  # a sparse signal may change only between the sampled steps
         mean[missed] = np.abs(np.diff(X[missed].astype(float))).mean(axis=(1, 2))
-    return Amplitudes(mean, by_step[:, :n_kept].sum(axis=1) / n_kept)
+        still_share[missed & (mean > 0)] = NEARLY_FLAT
+    return Amplitudes(mean, by_step[:, :n_kept].sum(axis=1) / n_kept, still_share)
 
 
 def band_powers(X: Array) -> Array:
@@ -127,9 +137,26 @@ def excess_db(X: Array, spectrum: Array) -> Array:
     if spectrum.size == 0 or not (is_empty := spectrum[1] < _EMPTY_BELOW_DB).any():
         return np.zeros(len(X))
     typical_db, highest_db = spectrum
-    if not is_empty[:-1].any():  # which spares the Fourier transform
-        return np.asarray(_decibels(_offset_ratios(_excerpt(X))) - highest_db[-1])
     return np.asarray((_levels_db(band_powers(X), typical_db) - highest_db)[:, is_empty].max(axis=1))
+
+
+def _is_unfiltered(X: Array, spectrum: Array) -> Array:
+    """A mask of the trials that have much of what every training trial lacked."""
+    if spectrum.size == 0:
+        return np.zeros(len(X), bool)
+    typical_db, highest_db = spectrum
+    limits_db = np.where(
+        highest_db < _EMPTY_BELOW_DB, np.maximum(highest_db + SPECTRUM_TOLERANCE_DB, _AUDIBLE_DB), np.inf
+    )
+    # Recorded signals are seldom weaker at their lowest frequencies than above them.
+    is_high_passed = (np.arange(N_LEVELS) < typical_db[:-1].argmax()) & (typical_db < -_STRONG_WITHIN_DB)
+    drift_limits_db = np.maximum(highest_db + _DRIFT_TOLERANCE_DB, _SWAMPING_DB)
+    limits_db = np.where(is_high_passed, np.minimum(limits_db, drift_limits_db), limits_db)
+    if np.isfinite(limits_db[:-1]).any():
+        return np.asarray((_levels_db(band_powers(X), typical_db) > limits_db).any(axis=1))
+    if np.isfinite(limits_db[-1]):  # which needs no Fourier transform
+        return np.asarray(_decibels(_offset_ratios(_excerpt(X))) > limits_db[-1])
+    return np.zeros(len(X), bool)
 
 
 def is_band_passed(X: Array, spectrum: Array) -> Array:
@@ -162,11 +189,13 @@ def faults(X: Array, expected: Expectation, for_decisions: bool = True) -> dict[
         found[complaint] = is_off_scale
     if not for_decisions:
         return found
-    if is_flat.any() and not expected.takes_flat_trials:
-        found["The signal is flat on every channel, as from an unplugged sensor."] = is_flat
+    if (is_dead := measured.still_share > expected.max_still_share).any():
+        found["The signal is flat, throughout or in most of its steps or channels, as from an unplugged sensor."] = (
+            is_dead
+        )
     if complaint := length_complaint(X.shape[2], expected):
         found[complaint] = np.ones(len(X), bool)
-    elif (is_unfiltered := (excess_db(X, expected.spectrum) > SPECTRUM_TOLERANCE_DB) & ~is_flat).any():
+    elif (is_unfiltered := _is_unfiltered(X, expected.spectrum) & ~(is_flat | is_dead)).any():
         complaint = (
             "The signal has frequencies or an offset that the training trials lacked, so those were filtered and it "
             "is not. Filter it in the same way, or fit on Dataset.trials, so that the model saves its band-pass."

@@ -22,25 +22,25 @@ def sizes_of(amplitudes: screening.Amplitudes) -> Array:
     return np.where(amplitudes.without_glitches > 0, amplitudes.without_glitches, amplitudes.mean)
 
 
-def stray_flat_trials(sizes: Array, class_indices: Array) -> Array:
-    """A mask of the flat trials, apart from those of a class whose signal is mostly flat, such as "off"."""
-    is_flat = sizes == 0
-    is_flat_class = 2 * np.bincount(class_indices, is_flat) >= np.bincount(class_indices)
-    return np.asarray(is_flat & ~is_flat_class[class_indices])
+def stray_flat_trials(amplitudes: screening.Amplitudes, class_indices: Array) -> Array:
+    """A mask of the flat trials, apart from those of a class that is mostly still, such as "off" or sparse events."""
+    is_still_class = 2 * np.bincount(class_indices, amplitudes.still_share > 0.5) >= np.bincount(class_indices)
+    return np.asarray((amplitudes.mean == 0) & ~is_still_class[class_indices])
 
 
 def off_scale(sizes: Array, class_indices: Array) -> Array:
     """A mask of the sizes that a wide gap parts from most others."""
-    is_off = _beyond_gap(sizes, _UNIT_GAP_BETWEEN_CLASSES)
+    is_off = beyond_gap(sizes, _UNIT_GAP_BETWEEN_CLASSES)
     if is_off.any() or sizes.max() <= _UNIT_GAP_WITHIN_CLASS * sizes.min():
         return is_off
     for index in np.unique(class_indices):
         members = class_indices == index
-        is_off[members] = _beyond_gap(sizes[members], _UNIT_GAP_WITHIN_CLASS)
+        is_off[members] = beyond_gap(sizes[members], _UNIT_GAP_WITHIN_CLASS)
     return is_off
 
 
-def _beyond_gap(sizes: Array, gap: float) -> Array:
+def beyond_gap(sizes: Array, gap: float) -> Array:
+    """A mask of the sizes that a factor of more than `gap` parts from the largest cluster of sizes."""
     live = np.flatnonzero(sizes)
     is_off = np.zeros(len(sizes), bool)
     if len(live) > 1:
@@ -59,7 +59,7 @@ def check_training_trials(trials: Trials, amplitudes: screening.Amplitudes, clas
         raise InputError("The data is constant: every trial holds the same signal, so there is nothing to learn from.")
     if trials.is_screened:
         return
-    if (is_flat := stray_flat_trials(sizes, class_indices)).any():
+    if (is_flat := stray_flat_trials(amplitudes, class_indices)).any():
         raise InputError(
             f"{trial_numbers(is_flat)}: The signal is flat on every channel, as from an unplugged sensor. "
             "Leave such trials out."

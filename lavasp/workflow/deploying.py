@@ -22,7 +22,7 @@ from lavasp.network.description import Network
 from lavasp.network.fields import Array
 from lavasp.network.model_file import read_model
 from lavasp.network.trials import Trials
-from lavasp.records import CHIP_FILE, DEPLOY_FILE, SUMMARY_FILE
+from lavasp.records import CHIP_FILE, DEPLOY_FILE, MODEL_FILE, SUMMARY_FILE
 from lavasp.workflow.applying import load_side
 from lavasp.workflow.evaluation import add_accuracies
 from lavasp.workflow.stages import check_in_lava, place_and_export, scored_labels
@@ -68,7 +68,7 @@ def deploy(
     """Quantise, place, prove and export a model. `data` is only run. Nothing is written unless all of it works."""
     with drafts.claimed(out):
         record_names = [DEPLOY_FILE, *exports.record_names(FORMATS)]
-        _check_room(out, overwrite)
+        _check_room(out, network_of(model), overwrite)
         chip, summary = _quantise_and_prove(model, target, data, out, overwrite, options)
         with drafts.drafting(out) as draft:
             place_and_export(chip, data, draft, summary, options.formats)
@@ -79,9 +79,16 @@ def deploy(
     return summary
 
 
-def _check_room(out: Path, overwrite: bool) -> None:
+def _check_room(out: Path, trained: Network, overwrite: bool) -> None:
     if (out / SUMMARY_FILE).exists() and (out / CHIP_FILE).exists() and not (out / DEPLOY_FILE).exists():
         raise InputError(f"{out} holds a run, whose summary and report describe its own chip. Choose another --out.")
+    if MODEL_FILE in records.own_files(out, [SUMMARY_FILE]):
+        theirs = read_model(out / MODEL_FILE).network.synapses
+        if not (
+            np.array_equal(theirs.line, trained.synapses.line)
+            and np.array_equal(theirs.weight, trained.synapses.weight)
+        ):
+            raise InputError(f"{out} holds the run of another model. Choose another --out.")
     records.check_room(out, [DEPLOY_FILE, CHIP_FILE], records.own_files(out, [DEPLOY_FILE]))
     refuse_to_overwrite(out, [DEPLOY_FILE, CHIP_FILE], overwrite)
 

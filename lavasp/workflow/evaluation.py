@@ -97,7 +97,8 @@ def figures_beside_baseline(
 
 def _clusters(test: Dataset) -> dict[str, Array]:
     """Each level, widest first, at which the test trials form several clusters that are not all single trials."""
-    levels = {name: test.origins[name] for name in ("subject", "name", "session", "recording") if name in test.origins}
+    known = [name for name in ("subject", "name", "session", "recording", "label_run") if name in test.origins]
+    levels = {name.replace("_", " "): test.origins[name] for name in known}
     if test.grouped_by == "block" and test.groups is not None:
         levels["block"] = test.groups
     if "trial_start_s" in test.origins:

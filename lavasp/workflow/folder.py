@@ -41,6 +41,11 @@ class SearchFolder:
         self._journal_name = re.compile(rf"(?P<stem>{journal_pattern})(\.new-(?P<attempt>\d+))?\.jsonl")
         attempts = [attempt for _, attempt in self._journals().values()]
         earlier = self.earlier_files()
+        if options.resume and not attempts and (unread := self._unreadable_journals()):
+            raise InputError(
+                f"{path / unread[0]} is damaged at line 1 or is no journal of lavasp's, so it cannot be resumed. "
+                "Move it away to start anew."
+            )
         if options.resume and attempts:
             self._attempt = max(attempts)
         elif options.overwrite or not (attempts or earlier):
@@ -80,6 +85,10 @@ class SearchFolder:
             }
             records.replace_result(self.path, [*self.earlier_files(), *outdated], renamed)
         self._attempt = 0
+
+    def _unreadable_journals(self) -> list[str]:
+        names = [path.name for path in self.path.iterdir() if self._journal_name.fullmatch(path.name)]
+        return sorted(set(names) - set(self._journals()))
 
     def _journals(self) -> dict[str, tuple[str, int]]:
         """The stem and the attempt of each of the job's journals, by name."""

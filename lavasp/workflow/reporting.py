@@ -22,6 +22,7 @@ def report_on(folder: Path, data_path: str | None, out: Path | None, overwrite: 
     with drafts.claimed(folder):
         if out is not None:
             refuse_to_overwrite(out.parent, [out.name], overwrite)
+            records.check_room(out.parent, [out.name], [out.name] * records.is_own_page(out))
         else:
             records.check_room(folder, [REPORT_FILE], records.own_files(folder, [REPORT_FILE]))
         summary = _summary_in(folder)

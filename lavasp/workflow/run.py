@@ -88,14 +88,14 @@ def _summary(config: Config, data: Dataset, plan: Plan, fits: list[Fitted]) -> d
 
 
 def _keep_best_so_far(folder: RunFolder, fit: Fitted, summary: dict[str, Any], say: Callable[[str], None]) -> None:
-    going_on = f"Go on with --out {shlex.quote(str(folder.path))} --resume."
+    going_on = f"Go on with --out {shlex.quote(str(folder.path))} --resume"
     if not folder.takes_unfinished_result:
-        say(f"The earlier result in {folder.path} is unchanged. {going_on}")
+        say(f"The earlier result in {folder.path} is unchanged. {going_on} --overwrite.")
         return
     folder.check_replaceable_by(summary)
     with folder.replacing_result() as draft:
         _write_model(draft, fit, summary)
-    say(f"The best model so far is in {folder.path}. {going_on}")
+    say(f"The best model so far is in {folder.path}. {going_on}.")
 
 
 def _write_model(draft: Path, fit: Fitted, summary: dict[str, Any]) -> None:

@@ -24,6 +24,11 @@ class RunFolder(SearchFolder):
         record_names = [SUMMARY_FILE, REPORT_FILE, DEPLOY_FILE, *exports.record_names(FORMATS)]
         super().__init__(path, record_names, r"journal(-turn-\d+)?", options)
         self._deploys = deploys
+        if not (options.overwrite or deploys) and self.is_beside_earlier_attempt and self._holds_deployment():
+            raise InputError(
+                f"{path} holds a chip and exports, which optimise would remove. Pass --overwrite as well as --resume, "
+                "or go on with lavasp run."
+            )
         self.earlier_summary = records.read_record(path / SUMMARY_FILE)
         names = [MODEL_FILE, SUMMARY_FILE, *[CHIP_FILE, REPORT_FILE] * deploys]
         self.check_room(names, [journal_stem(turn + 1) for turn in range(n_searches)])

@@ -1,14 +1,29 @@
 """The config that `lavasp init` writes."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import yaml
 
 from lavasp.data.dataset import Dataset
 from lavasp.data.loading import NAMES
+from lavasp.errors import InputError
+from lavasp.files import refuse_to_overwrite
+from lavasp.yaml_text import read_yaml
 
 _MOST_CLASSES_SHOWN = 30
+
+
+def check_room_for_config(path: Path, overwrite: bool) -> None:
+    """Even `overwrite` replaces only an earlier config, lest a slip of the hand cost a recording or a model."""
+    refuse_to_overwrite(path.parent, [path.name], overwrite)
+    if not path.exists() or path.stat().st_size == 0:
+        return
+    with suppress(InputError):
+        if isinstance(tree := read_yaml(path), dict) and "data" in tree and "lavasp" not in tree:  # as a summary has
+            return
+    raise InputError(f"{path} is not a lavasp config, so it is not replaced. Choose another --out.")
 
 
 def config_text(data: Dataset, data_path: str, config_path: Path) -> str:

@@ -19,12 +19,13 @@ def usable_trials(data: Dataset) -> tuple[Array, dict[str, Any]]:
         return np.arange(len(data)), {}
     is_test = np.zeros(len(data), bool) if data.is_test is None else data.is_test
     class_indices = np.unique(data.labels, return_inverse=True)[1]
-    sizes = sizes_of(amplitudes_of(data.trials))
+    amplitudes = amplitudes_of(data.trials)
+    sizes = sizes_of(amplitudes)
     is_off_scale = off_scale(sizes, class_indices)
     if is_off_scale.mean() > _MAX_OFF_SCALE_SHARE:
         raise InputError(f"In {data.name_trials(is_off_scale)}: {unit_complaint(sizes, is_off_scale)}")
     reasons = {
-        "as_flat": stray_flat_trials(sizes, class_indices),
+        "as_flat": stray_flat_trials(amplitudes, class_indices),
         "as_off_scale": is_off_scale,
         "as_copies": _copies(data, class_indices, is_test) & (sizes > 0),  # flat trials are equal without being copies
         "for_overlapping_test_trials": _overlapping(data, is_test),
