@@ -113,7 +113,8 @@ def test_a_batch_names_its_bad_trials_and_a_stream_goes_on(spiking_model, demo, 
 def test_a_mostly_dead_trial_gets_no_class(spiking_model, demo):
     X = demo.X[100:104].copy()
     X[1, :, 40:], X[2, 2:], X[3, 0] = 0, 0, 0
-    with pytest.raises(InputError, match=r"Trials 1, 2 \(.*unplugged"):
+    X[0, :, 60:] *= 1e-6
+    with pytest.raises(InputError, match=r"Trials 0, 1, 2 \(.*unplugged"):
         spiking_model.predict(X)
 
 

@@ -67,7 +67,7 @@ def _with_links_of_filtered(trials: Trials, channels: Array, links: Links) -> Li
     directions = np.zeros(trials.total_steps - 2, np.uint64)
     for channel in channels[:4]:
         directions += directions + (np.diff(_end_to_end(trials, channel), 2) > 0)
-    n_symbols = {1: 32, 2: 16, 3: 16}.get(len(channels), 8)
+    n_symbols = {1: 32, 2: 16}.get(len(channels), 8)
     hits = _hits(trials, directions, n_symbols, n_symbols + 2, _FILTERED_INSETS)
     found = _confirmed(trials, _worth_checking(trials, hits, links), likeness.have_one_detail)
     if not len(found.shift):

@@ -15,8 +15,8 @@ Array = NDArray[Any]
 AMPLITUDE_TOLERANCE = 30.0
 # A new person's EEG came up to 28 dB above one other person's. Undoing a band-pass adds 50 dB or more.
 SPECTRUM_TOLERANCE_DB = 35.0
-# Rounding or clipping fills an empty band too, but only faintly.
-_AUDIBLE_DB = -30.0
+# Rounding fills an empty band too, but only faintly.
+_FAINT_DB = -30.0
 # Slow waves that rise this far above those of training, and above its strong bands, would swamp the encoder.
 _DRIFT_TOLERANCE_DB = 20.0
 _SWAMPING_DB = 5.0
@@ -35,6 +35,7 @@ _STRONG_WITHIN_DB = 10.0
 _MAX_SPECTRUM_CHANNELS = 4
 _MAX_SPECTRUM_STEPS = 1024
 _SAMPLED_STEPS = 32
+_STILL_BELOW_SHARE = 1e-4  # of a trial's larger changes, as after a change of unit within it
 
 
 class Amplitudes(NamedTuple):
@@ -65,9 +66,9 @@ def amplitudes(X: Array) -> Amplitudes:
     n_steps = by_step.shape[1]
     n_kept = n_steps - n_steps // 10
     mean = by_step.sum(axis=1) / n_steps
-    still_share = np.zeros(len(X))
+    still_share = (by_step <= _STILL_BELOW_SHARE * by_step[:, n_kept - 1, None]).sum(axis=1) / n_steps
     if not changes.all():
-        still_share = np.maximum((by_step == 0).mean(axis=1), (changes.max(axis=2) == 0).mean(axis=1))
+        still_share = np.maximum(still_share, (changes.max(axis=2) == 0).mean(axis=1))
         missed = mean == 0  # a sparse signal may change only between the sampled steps
         mean[missed] = np.abs(np.diff(X[missed].astype(float))).mean(axis=(1, 2))
         still_share[missed & (mean > 0)] = NEARLY_FLAT
@@ -146,7 +147,7 @@ def _is_unfiltered(X: Array, spectrum: Array) -> Array:
         return np.zeros(len(X), bool)
     typical_db, highest_db = spectrum
     limits_db = np.where(
-        highest_db < _EMPTY_BELOW_DB, np.maximum(highest_db + SPECTRUM_TOLERANCE_DB, _AUDIBLE_DB), np.inf
+        highest_db < _EMPTY_BELOW_DB, np.maximum(highest_db + SPECTRUM_TOLERANCE_DB, _FAINT_DB), np.inf
     )
     # Recorded signals are seldom weaker at their lowest frequencies than above them.
     is_high_passed = (np.arange(N_LEVELS) < typical_db[:-1].argmax()) & (typical_db < -_STRONG_WITHIN_DB)
@@ -197,8 +198,9 @@ def faults(X: Array, expected: Expectation, for_decisions: bool = True) -> dict[
         found[complaint] = np.ones(len(X), bool)
     elif (is_unfiltered := _is_unfiltered(X, expected.spectrum) & ~(is_flat | is_dead)).any():
         complaint = (
-            "The signal has frequencies or an offset that the training trials lacked, so those were filtered and it "
-            "is not. Filter it in the same way, or fit on Dataset.trials, so that the model saves its band-pass."
+            "The signal has frequencies or an offset that the training trials lacked, as if those were filtered and it "
+            "is not. Filter it in the same way, as the last step, or fit on Dataset.trials, so that the model saves "
+            "its band-pass."
         )
         found[complaint] = is_unfiltered
     return found
