@@ -14,7 +14,7 @@ from lavasp.files import read_text
 MOST_BYTES = 1_000_000
 MOST_DEPTH = 20
 # What stands under these keys are names. YAML would read yes as true, 010 as 8 and 1:30 as 90.
-_KEYS_OF_NAMES = ("classes", "channels", "class_weight", "name", "path")
+_KEYS_OF_NAMES = ("classes", "channels", "name", "path")
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d*)?([eE][-+]?\d+)?|\.\d+")
 
 

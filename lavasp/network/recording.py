@@ -61,24 +61,26 @@ class Recording(Part):
         """Describe training trials. Each class counts by itself, since a rare one may be unlike the rest."""
         by_class = [np.flatnonzero(class_indices == index) for index in range(class_indices.max() + 1)]
         usual_still_share = max(np.sort(amplitudes.still_share[members])[len(members) * 4 // 5] for members in by_class)
-        described = cls(
+        amplitude_range, spectrum = (0.0, 0.0), np.zeros((0, screening.N_LEVELS))
+        if live_by_class := [live for members in by_class if len(live := members[amplitudes.mean[members] > 0])]:
+            n_of_each = max(_MAX_SPECTRUM_TRIALS // len(live_by_class), 4)
+            sampled = np.concatenate([members[:: 1 + len(members) // n_of_each] for members in live_by_class])
+            amplitude_range = _amplitude_range(amplitudes, live_by_class)
+            powers = trials.map_by_length(screening.band_powers, sampled if len(sampled) < len(trials) else None)
+            spectrum = screening.spectrum_of(powers)
+        lengths = np.sort(trials.lengths).tolist()
+        return cls(
             trials.channels,
             trials.sfreq_hz,
-            typical_steps=int(np.median(trials.lengths)),
-            longest_steps=int(trials.lengths.max()),
-            shortest_steps=int(trials.lengths.min()),
+            *amplitude_range,
+            typical_steps=(lengths[len(lengths) // 2] + lengths[(len(lengths) - 1) // 2]) // 2,
+            longest_steps=lengths[-1],
+            shortest_steps=lengths[0],
             preprocessing=trials.preprocessing,
             reading=trials.reading,
             max_still_share=min(usual_still_share + 0.5, 1.0),
+            spectrum=spectrum,
         )
-        live_by_class = [live for members in by_class if len(live := members[amplitudes.mean[members] > 0])]
-        if not live_by_class:
-            return described
-        n_of_each = max(_MAX_SPECTRUM_TRIALS // len(live_by_class), 4)
-        sampled = np.concatenate([members[:: 1 + len(members) // n_of_each] for members in live_by_class])
-        low, high = _amplitude_range(amplitudes, live_by_class)
-        spectrum = screening.spectrum_of(trials.map_by_length(screening.band_powers, sampled))
-        return replace(described, amplitude_low=low, amplitude_high=high, spectrum=spectrum)
 
     @property
     def input_hz(self) -> float | None:

@@ -13,7 +13,7 @@ Array = NDArray[Any]
 
 # Well beyond the spread between recordings, and well short of the 1,000 between two unit prefixes.
 AMPLITUDE_TOLERANCE = 30.0
-# A new person's EEG came up to 28 dB above one other person's. Undoing a band-pass adds 50 dB or more.
+# A new person's EEG came up to 28 dB above one other person's. A band-pass mostly takes 50 dB or more.
 SPECTRUM_TOLERANCE_DB = 35.0
 # Rounding fills an empty band too, but only faintly.
 _FAINT_DB = -30.0
@@ -61,14 +61,15 @@ def amplitudes(X: Array) -> Amplitudes:
     """Measure trials on about 32 steps each, which is enough to tell one unit from another."""
     stride = 1 + X.shape[2] // _SAMPLED_STEPS
     changes = np.subtract(X[:, :, 1::stride], X[:, :, :-1:stride], dtype=float)
-    by_step = np.abs(changes, out=changes).sum(axis=1) / X.shape[1]
+    by_step = np.einsum("tcs->ts", np.abs(changes, out=changes)) / X.shape[1]
     by_step.sort(axis=1)
     n_steps = by_step.shape[1]
     n_kept = n_steps - n_steps // 10
     mean = by_step.sum(axis=1) / n_steps
     still_share = (by_step <= _STILL_BELOW_SHARE * by_step[:, n_kept - 1, None]).sum(axis=1) / n_steps
-    if not changes.all():
-        still_share = np.maximum(still_share, (changes.max(axis=2) == 0).mean(axis=1))
+    by_channel = np.einsum("tcs->tc", changes)
+    if not by_channel.all():
+        still_share = np.maximum(still_share, (by_channel == 0).mean(axis=1))
         missed = mean == 0  # a sparse signal may change only between the sampled steps
         mean[missed] = np.abs(np.diff(X[missed].astype(float))).mean(axis=(1, 2))
         still_share[missed & (mean > 0)] = NEARLY_FLAT
@@ -78,43 +79,51 @@ def amplitudes(X: Array) -> Amplitudes:
 def band_powers(X: Array) -> Array:
     """(trials, N_LEVELS): each trial's power density in bands of frequency, and then its `_offset_ratios`."""
     excerpt = _excerpt(X)
-    centred = excerpt - excerpt.mean(axis=2, keepdims=True)
+    offsets = _offsets(excerpt)
+    powers = np.empty((len(X), N_LEVELS))
+    powers[:, -1] = _offset_ratios(excerpt, offsets)
     taper, bands = _taper_and_bands(excerpt.shape[2])
-    spectra = np.fft.rfft(centred * taper)
-    densities = (spectra.real**2 + spectra.imag**2).mean(axis=1)
-    return np.column_stack([densities @ bands, _offset_ratios(excerpt)])
+    excerpt -= offsets[:, :, None]
+    excerpt *= taper
+    parts = np.fft.rfft(excerpt).view(float)  # real and imaginary, in turn
+    powers[:, :-1] = np.einsum("tcf,tcf->tf", parts, parts) @ bands
+    return powers
 
 
 def _excerpt(X: Array) -> Array:
     """A few channels from the middle of each trial, which is enough to tell whether it was filtered."""
     channel_stride = -(-X.shape[1] // _MAX_SPECTRUM_CHANNELS)
     first_step = max(X.shape[2] - _MAX_SPECTRUM_STEPS, 0) // 2
-    return X[:, ::channel_stride, first_step : first_step + _MAX_SPECTRUM_STEPS].astype(float)
+    return X[:, ::channel_stride, first_step : first_step + _MAX_SPECTRUM_STEPS].astype(float, order="C")
 
 
-def _offset_ratios(X: Array) -> Array:
+def _offsets(X: Array) -> Array:
+    return np.asarray(np.einsum("tcs->tc", X) / X.shape[2])
+
+
+def _offset_ratios(X: Array, offsets: Array) -> Array:
     """The power of each trial's offset from zero, over that of the rest of it."""
-    offset_power = (X.mean(axis=2) ** 2).sum(axis=1)
+    offset_power = np.einsum("tc,tc->t", offsets, offsets)
     total_power = np.einsum("tcs,tcs->t", X, X) / X.shape[2]
     return np.asarray(offset_power / np.maximum(total_power - offset_power, 1e-12 * total_power + 1e-300))
 
 
 @lru_cache(maxsize=8)
 def _taper_and_bands(n_steps: int) -> tuple[Array, Array]:
-    """A window of unit energy, and a matrix that averages the spectrum's lines within each band."""
+    """A window of unit energy, and a matrix that averages the spectrum's lines, in two parts each, by band."""
     taper = np.blackman(n_steps + 2)[1:-1]
     lines = np.arange(n_steps // 2 + 1)[:, None]
     edges = np.minimum(np.round(_BAND_EDGES * n_steps), n_steps // 2)
     # A band that is narrower than a line takes the nearest one.
     is_inside = (lines >= edges[:-1]) & (lines < np.maximum(edges[1:], edges[:-1] + 1))
-    return taper / np.sqrt(taper @ taper), is_inside / is_inside.sum(axis=0)
+    return taper / np.sqrt(taper @ taper), (is_inside / is_inside.sum(axis=0)).repeat(2, axis=0)
 
 
 def spectrum_of(powers: Array) -> Array:
     """Two rows of levels in dB, from trials' `band_powers`: those of the typical trial, and the highest of any."""
     densities = powers[:, :-1]
     shares = densities / (densities.sum(axis=1, keepdims=True) + 1e-300)
-    typical = np.append(shares.mean(axis=0), np.median(powers[:, -1]))
+    typical = np.append(shares.mean(axis=0), np.sort(powers[:, -1])[len(powers) // 2])
     typical_db = _levels_db(typical[None], _decibels(typical))[0]
     highest_db = _levels_db(powers, typical_db).max(axis=0)
     highest_db[-1] = max(highest_db[-1], _FAINT_OFFSET_DB)
@@ -156,7 +165,8 @@ def _is_unfiltered(X: Array, spectrum: Array) -> Array:
     if np.isfinite(limits_db[:-1]).any():
         return np.asarray((_levels_db(band_powers(X), typical_db) > limits_db).any(axis=1))
     if np.isfinite(limits_db[-1]):  # which needs no Fourier transform
-        return np.asarray(_decibels(_offset_ratios(_excerpt(X))) > limits_db[-1])
+        excerpt = _excerpt(X)
+        return np.asarray(_decibels(_offset_ratios(excerpt, _offsets(excerpt))) > limits_db[-1])
     return np.zeros(len(X), bool)
 
 
@@ -191,9 +201,8 @@ def faults(X: Array, expected: Expectation, for_decisions: bool = True) -> dict[
     if not for_decisions:
         return found
     if (is_dead := measured.still_share > expected.max_still_share).any():
-        found["The signal is flat, throughout or in most of its steps or channels, as from an unplugged sensor."] = (
-            is_dead
-        )
+        complaint = "The signal is flat, throughout or in most of its steps or channels, as from an unplugged sensor."
+        found[complaint] = is_dead
     if complaint := length_complaint(X.shape[2], expected):
         found[complaint] = np.ones(len(X), bool)
     elif (is_unfiltered := _is_unfiltered(X, expected.spectrum) & ~(is_flat | is_dead)).any():

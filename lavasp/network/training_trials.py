@@ -13,6 +13,8 @@ _UNIT_GAP_BETWEEN_CLASSES = 10_000.0
 
 
 def amplitudes_of(trials: Trials) -> screening.Amplitudes:
+    if not trials.is_ragged:
+        return screening.amplitudes(trials.padded())
     measured = trials.map_by_length(lambda X: np.column_stack(screening.amplitudes(X)))
     return screening.Amplitudes(*measured.T)
 
@@ -30,8 +32,10 @@ def stray_flat_trials(amplitudes: screening.Amplitudes, class_indices: Array) ->
 
 def off_scale(sizes: Array, class_indices: Array) -> Array:
     """A mask of the sizes that a wide gap parts from most others."""
+    if sizes.max() <= _UNIT_GAP_WITHIN_CLASS * sizes.min():
+        return np.zeros(len(sizes), bool)
     is_off = beyond_gap(sizes, _UNIT_GAP_BETWEEN_CLASSES)
-    if is_off.any() or sizes.max() <= _UNIT_GAP_WITHIN_CLASS * sizes.min():
+    if is_off.any():
         return is_off
     for index in np.unique(class_indices):
         members = class_indices == index
@@ -55,7 +59,7 @@ def check_training_trials(trials: Trials, amplitudes: screening.Amplitudes, clas
     sizes = sizes_of(amplitudes)
     if not sizes.any() and len({trial[:, 0].tobytes() for trial in trials}) == 1:
         raise InputError("The data is constant: every channel is flat, so there is nothing to learn from.")
-    if all(np.array_equal(trial, trials[0]) for trial in trials):
+    if sizes.min() == sizes.max() and all(np.array_equal(trial, trials[0]) for trial in trials):
         raise InputError("The data is constant: every trial holds the same signal, so there is nothing to learn from.")
     if trials.is_screened:
         return

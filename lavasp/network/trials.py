@@ -71,7 +71,7 @@ class Trials:
     def total_steps(self) -> int:
         return int(self.starts[-1])
 
-    @property
+    @cached_property
     def is_ragged(self) -> bool:
         return bool(self.lengths.max() * len(self) != self.total_steps)
 
@@ -103,6 +103,8 @@ class Trials:
 
     def map_by_length(self, measure: Callable[[Array], Array], chosen: Array | None = None) -> Array:
         """A result for each trial, in their order, from a function of (trials, rows, steps) arrays."""
+        if not self.is_ragged:
+            return measure(self.padded() if chosen is None else self.padded()[np.sort(chosen)])
         indices, results = zip(*((indices, measure(X)) for indices, X in self.by_length(chosen)), strict=True)
         return np.asarray(np.concatenate(results)[np.argsort(np.concatenate(indices))])
 
