@@ -58,7 +58,7 @@ def first_steps_on_one_clock(trials: Trials) -> Array | None:
 
 def _with_links_of_scaled(trials: Trials, channel: int, links: Links) -> Links:
     # Each symbol of shape takes three samples.
-    hits = _hits(trials, _shape_symbols(_end_to_end(trials, channel)), _SHAPE_KEY_STEPS, _SHAPE_KEY_STEPS + 2)
+    hits = _hits(trials, _shape_symbols(trials, channel), _SHAPE_KEY_STEPS, _SHAPE_KEY_STEPS + 2)
     return links.plus(_confirmed(trials, _worth_checking(trials, hits, links), likeness.have_one_shape))
 
 
@@ -67,7 +67,10 @@ def _with_links_of_filtered(trials: Trials, channels: Array, links: Links) -> Li
     directions = np.zeros(trials.total_steps - 2, np.uint64)
     for channel in channels[:4]:
         directions += directions + (np.diff(_end_to_end(trials, channel), 2) > 0)
-    n_symbols = {1: 32, 2: 16}.get(len(channels), 8)
+    # Enough bits, at one for each channel and step, that few keys recur by chance.
+    n_symbols = 8
+    while n_symbols * len(channels[:4]) < trials.total_steps.bit_length() + 8:
+        n_symbols *= 2
     hits = _hits(trials, directions, n_symbols, n_symbols + 2, _FILTERED_INSETS)
     found = _confirmed(trials, _worth_checking(trials, hits, links), likeness.have_one_detail)
     if not len(found.shift):
@@ -101,21 +104,27 @@ def _exact_symbols(trials: Trials, channels: Array) -> Array:
     return mixed.view(np.uint64)
 
 
-def _shape_symbols(signal: Array) -> Array:
+def _shape_symbols(trials: Trials, channel: int) -> Array:
     """Each change as a share of itself and the next, which neither an offset nor a gain alters."""
-    changes = np.diff(signal)
-    sizes = np.abs(changes)
-    shares = changes[:-1] / (sizes[:-1] + sizes[1:] + 1e-300)
+    changes = np.diff(_end_to_end(trials, channel))
+    shares = np.abs(changes[:-1]) + 1e-300
+    shares += np.abs(changes[1:])
+    np.divide(changes[:-1], shares, out=shares)
+    shares *= _SHAPE_LEVELS
     # The irrational offset keeps the ratios of small whole numbers off the borders between levels.
-    return np.asarray((shares + 1) * _SHAPE_LEVELS + 1 / np.pi).astype(np.uint64)
+    shares += _SHAPE_LEVELS + 1 / np.pi
+    return np.asarray(shares).astype(np.uint64)
 
 
 def _hits(trials: Trials, symbols: Array, n_symbols: int, n_steps: int, insets: Sequence[float] = (0,)) -> Links:
     """Trials of which `n_symbols` near an end, which span `n_steps`, recur in another. `n_symbols` is a power of 2."""
     keys, width = symbols, 1
     while width < n_symbols:
-        keys = (keys[:-width] ^ keys[:-width] >> np.uint64(29)) * _ODD_MULTIPLIER + keys[width:]
-        width *= 2
+        wider = keys[:-width] >> np.uint64(29)
+        wider ^= keys[:-width]
+        wider *= _ODD_MULTIPLIER
+        wider += keys[width:]
+        keys, width = wider, 2 * width
     long_enough = np.flatnonzero(trials.lengths >= n_steps)
     anchored = np.tile(long_enough, len(insets))
     firsts, lasts = trials.starts[anchored], trials.starts[anchored + 1] - n_steps
@@ -124,6 +133,7 @@ def _hits(trials: Trials, symbols: Array, n_symbols: int, n_steps: int, insets: 
     changes = np.flatnonzero(np.r_[True, symbols[1:] != symbols[:-1], True])
     heads = changes[np.searchsorted(changes, firsts + inset_steps, "right")] - 1
     tails = changes[np.searchsorted(changes, lasts - inset_steps + n_symbols) - 1] - n_symbols + 1
+    del changes, symbols  # each is as large as a channel of the data
     heads, tails = heads.clip(firsts, lasts), tails.clip(firsts, lasts)
 
     places = _places_of(keys[np.r_[heads, tails]], keys)
@@ -145,7 +155,9 @@ def _places_of(wanted: Array, keys: Array) -> Array:
     is_wanted = np.zeros(1 << n_bits, bool)
     dropped_bits = np.uint64(64 - n_bits)
     is_wanted[(wanted * _ODD_MULTIPLIER >> dropped_bits).view(np.int64)] = True
-    return np.flatnonzero(is_wanted[(keys * _ODD_MULTIPLIER >> dropped_bits).view(np.int64)])
+    slots = keys * _ODD_MULTIPLIER
+    slots >>= dropped_bits
+    return np.flatnonzero(is_wanted[slots.view(np.int64)])
 
 
 def _nearest_hits(anchor_keys: Array, keys: Array, depths: Array) -> tuple[Array, Array]:
@@ -170,6 +182,8 @@ def _overlaps(trials: Trials, links: Links) -> tuple[Array, Array]:
 def _worth_checking(trials: Trials, hits: Links, known: Links) -> Links:
     """The hits that say something new, and overlap by enough. Short stretches of smooth signals are alike by chance."""
     is_long = 5 * min(trials.n_rows, 4) * _overlaps(trials, hits)[1] >= trials.lengths[hits.later]
+    if not len(known.shift):
+        return hits.select(is_long)
     first_steps = _laid_out(trials.lengths, known)
     return hits.select(is_long & (first_steps[hits.later] - first_steps[hits.earlier] != hits.shift))
 
