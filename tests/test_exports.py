@@ -76,6 +76,7 @@ def test_a_bundle_prepares_trials_as_training_did(demo, tmp_path):
     for result in (run(demo.X[:9]), run(data.X[:9], "--preprocessed")):
         assert list(map(json.loads, result.stdout.splitlines())) == chip.predict(data.X[:9]).tolist()
     assert "resampled already" in run(data.X[:2]).stderr
+    assert "another unit" in run(demo.X[:2] * 1e-6).stderr
     assert "another unit" in run(demo.X[:3] * [[[1]], [[1]], [[1e-6]]]).stderr
     assert "trials [1] (counted from 0): The signal is flat" in run(demo.X[:2] * [[[1]], [[0]]]).stderr
     assert "the model takes" in run(demo.X[:2, :, :60]).stderr

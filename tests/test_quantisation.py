@@ -49,7 +49,9 @@ def test_a_narrow_target_cannot_overflow(spiking_model):
     chip = quantise(spiking_model, replace(load_target("loihi1"), state_bits=20, input_bits=12))
     assert min(chip.report["voltage_headroom_bits"], chip.report["input_headroom_bits"]) >= 0
     assert (chip.report["rounded"], chip.placement().n_cores) == (True, 1)
-    with pytest.raises(InputError, match=r"rounds to zero|the limit is 0\.05"):
+    with pytest.raises(InputError, match="Every weight rounds to zero"):
+        quantise(spiking_model, replace(load_target("loihi1"), state_bits=12, weight_bits=4))
+    with pytest.raises(InputError, match=r"the limit is 0\.05"):
         quantise(spiking_model, replace(load_target("loihi1"), state_bits=12))
 
 

@@ -119,4 +119,4 @@ def test_sizing_itself_grows_more_when_neurons_fire_less(demo):
 def test_a_trials_length_does_not_decide_its_class(demo):
     lengths = {"left hand": 256, "right hand": 128, "rest": 192}
     cropped = [trial[:, : lengths[label]] for trial, label in zip(demo.X[:100], demo.y[:100], strict=True)]
-    assert STDPClassifier(random_state=0).fit(cropped, demo.y[:100]).score(demo.X[100:], demo.y[100:]) > 0.7
+    assert STDPClassifier(random_state=0).fit(cropped, demo.y[:100]).score(demo.X[100:], demo.y[100:]) > 0.75
