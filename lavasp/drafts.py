@@ -105,7 +105,7 @@ def settle(folder: Path) -> None:
 
 
 def _within(folder: Path, name: str) -> Path:
-    """A plan in a folder that came from someone else must not reach beyond it."""
+    """The path of a name in a plan. A plan in a folder that came from someone else must not reach beyond it."""
     if not (folder / name).parent.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"{folder / DRAFT_FOLDER} names a file outside {folder}, so lavasp did not write it.")
     return folder / name

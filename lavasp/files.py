@@ -47,7 +47,7 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def naming_write_errors(path: str | os.PathLike[str]) -> Iterator[None]:
-    """The system's error for a full disk does not say which file it was about."""
+    """Add the file's name to any OSError in the block. The system's error for a full disk has none."""
     try:
         yield
     except OSError as error:

@@ -11,12 +11,13 @@ from lavasp.network.fields import Array
 
 
 def may_be_origin(name: str) -> bool:
+    """Whether an array of this name could give subjects, sessions, trial numbers or a split."""
     column = _column_name(name)
     return role_of(column) in ("subject", "session", "trial") or column in ("id", *SIDE_COLUMNS)
 
 
 def _column_name(name: str) -> str:
-    """An array's name is often a plural, such as subjects or run_ids."""
+    """The singular of an array's name, which is often a plural such as subjects or run_ids."""
     return name.removesuffix("s")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from lavasp.data.classes import with_classes
 from lavasp.data.continuous import Content, Continuous
-from lavasp.data.cutting import LONGEST_WHOLE_TRIAL_S, cut, cut_again, settle_cutting
+from lavasp.data.cutting import cut, cut_again, is_short, settle_cutting
 from lavasp.data.dataset import Dataset, join
 from lavasp.data.grouping import grouped, with_ids_settled, with_shared_names
 from lavasp.data.labels import in_one_case
@@ -62,7 +62,7 @@ def assemble(
     data = join([preprocess(part if is_labelled else replace(part, y=None), options, trained) for part in parts])
     data = data.with_origins(**{key: in_one_case(data.origins[key]) for key in _NAMED_LEVELS if key in data.origins})
     # What was cut here from long recordings has its times already.
-    long_ones = [one for one in recordings if one.n_steps > LONGEST_WHOLE_TRIAL_S * (one.sfreq_hz or np.inf)]
+    long_ones = [one for one in recordings if not is_short(one)]
     if is_labelled and not data.is_table and (len(long_ones) < len(items) or "start_s" not in data.origins):
         data = _with_overlaps(data, parts)
     data = with_classes(data, options, repeat.classes if repeat else ())
@@ -110,7 +110,7 @@ def _joined_text(first: Any, second: Any) -> Any:
 
 
 def _checked(part: Dataset, path: Path) -> Dataset:
-    """Its values are checked here, where the file can be named."""
+    """Refuse missing or unusable values here, where the file can be named."""
     try:
         if part.is_table and not np.isfinite(part.X).all():
             raise InputError(f"row {np.isfinite(part.X).all(axis=1).argmin() + 1} holds a missing value.")

@@ -38,6 +38,7 @@ def candidate_blocks(data: Dataset) -> Iterator[Blocks]:
 
 
 def _blocks_of_timed_trials(data: Dataset) -> Iterator[Array]:
+    """Candidate blocks that keep whole each run of one label, then each longer trial, then each window."""
     origins, recordings = data.origins, data.origins["recording"]
     prefixes = [prefix for prefix in ("trial_", "") if f"{prefix}start_s" in origins]
     spans_s = [(origins[f"{prefix}start_s"], origins[f"{prefix}stop_s"]) for prefix in prefixes]
@@ -50,7 +51,7 @@ def _blocks_of_timed_trials(data: Dataset) -> Iterator[Array]:
 
 
 def _blocks_of_ready_cut_trials(data: Dataset) -> Iterator[Blocks]:
-    """Trials follow each other as they overlap, or else as they are stored."""
+    """Candidate blocks for trials without times. These follow each other as they overlap, or else as stored."""
     starts = data.origins["first_step"] if "first_step" in data.origins else _stored_order(data)
     stops = data.origins.get("end_step", starts + 1)
     sides = np.zeros(len(data), bool) if data.is_test is None else data.is_test
@@ -80,7 +81,7 @@ def _stored_order(data: Dataset) -> Array:
 
 
 def _chains(starts: Array, stops: Array) -> Array:
-    """A number for each trial that those share which overlap it, directly or through others."""
+    """Number the chains of trials that overlap, directly or through others, and give each trial its chain's."""
     order = np.argsort(starts, kind="stable")
     chains = np.zeros(len(starts), int)
     chains[order[1:]] = np.cumsum(starts[order[1:]] >= np.maximum.accumulate(stops[order])[:-1])

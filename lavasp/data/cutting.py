@@ -64,6 +64,11 @@ def settle_cutting(recordings: Sequence[Continuous], options: Options) -> tuple[
     return options.changed(stop_s=float(stop_s)), [note]
 
 
+def is_short(recording: Continuous) -> bool:
+    """Whether a recording is short enough to be one trial. One of unknown rate is taken to be."""
+    return recording.n_steps <= LONGEST_WHOLE_TRIAL_S * (recording.sfreq_hz or np.inf)
+
+
 def _event_source(recordings: Sequence[Continuous], options: Options) -> str:
     """The source with most events. A lone instant in each file is bookkeeping, not an experiment."""
     counts: Counter[str] = Counter()

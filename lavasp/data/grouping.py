@@ -7,7 +7,7 @@ import numpy as np
 
 from lavasp.data.blocks import candidate_blocks, without_shared_samples
 from lavasp.data.continuous import Continuous
-from lavasp.data.cutting import LONGEST_WHOLE_TRIAL_S
+from lavasp.data.cutting import is_short
 from lavasp.data.dataset import Dataset
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
@@ -29,12 +29,17 @@ def grouped(data: Dataset, first_level: str | None = None, narrow_if_needed: boo
         if level not in data.origins:
             continue
         groups = without_shared_samples(data, data.origins[level])
-        n_groups = len(set(groups.tolist()) - {BETWEEN_BLOCKS})
+        n_groups = count_groups(groups)
         are_sides = level == "recording" and n_groups == 2 and data.is_test is not None
         are_trials = level != "subject" and len(np.unique(data.origins[level])) == len(data)
         if n_groups > 1 and not (are_sides or are_trials) and (not narrow_if_needed or _separates(data.y, groups)):
             return replace(data, groups=groups, grouped_by=level)
     return _in_blocks(data)
+
+
+def count_groups(groups: Array) -> int:
+    """The number of groups that a split can use."""
+    return len(set(groups.tolist()) - {BETWEEN_BLOCKS})
 
 
 def _in_blocks(data: Dataset) -> Dataset:
@@ -85,10 +90,7 @@ def with_ids_settled(data: Dataset, without_events: Sequence[Continuous]) -> Dat
     n_ids, n_files, n_sessions, n_places = (len(np.unique(values)) for values in (ids, files, sessions, places))
     if min(n_ids, n_places) < 2:
         return data
-    are_trials = bool(without_events) and all(
-        "name" in one.origins and one.n_steps <= LONGEST_WHOLE_TRIAL_S * (one.sfreq_hz or np.inf)
-        for one in without_events
-    )
+    are_trials = bool(without_events) and all("name" in one.origins and is_short(one) for one in without_events)
     if len(_pairs(ids, places)) == n_ids:  # whatever keeps a file or session whole does so for its ids
         wider = {level: values for level, values in data.origins.items() if level != "name"}
         can_widen = are_trials or _separates(None if data.y is None else data.y[training], places)

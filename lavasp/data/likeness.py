@@ -17,6 +17,7 @@ _FEWEST_TURNS = 12
 
 
 def are_equal(ours: Array, theirs: Array, counts: Array) -> Array:
+    """Equal in every sample."""
     return np.asarray((ours == theirs).all(axis=(1, 2)) & _are_telling(ours, counts))
 
 
@@ -48,7 +49,7 @@ def have_one_detail(ours: Array, theirs: Array, counts: Array) -> Array:
 
 
 def _median_size(detail: Array, counts: Array) -> Array:
-    """Of each channel's detail at the steps that count. At the others it is 0, and so sorts first."""
+    """The median size of each channel's detail at the steps that count. At the others it is 0, and sorts first."""
     middle = detail.shape[2] - 1 - np.count_nonzero(counts[:, 3:], axis=1) // 2
     return np.take_along_axis(np.sort(np.abs(detail)), middle[:, None, None], axis=2)
 

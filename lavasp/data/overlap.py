@@ -57,6 +57,7 @@ def first_steps_on_one_clock(trials: Trials) -> Array | None:
 
 
 def _with_links_of_scaled(trials: Trials, channel: int, links: Links) -> Links:
+    """The links, and those between windows that differ only in each channel's offset and gain."""
     # Each symbol of shape takes three samples.
     hits = _hits(trials, _shape_symbols(trials, channel), _SHAPE_KEY_STEPS, _SHAPE_KEY_STEPS + 2)
     return links.plus(_confirmed(trials, _worth_checking(trials, hits, links), likeness.have_one_shape))

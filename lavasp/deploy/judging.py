@@ -45,7 +45,7 @@ class Labelled:
         return cls(trials, labels)
 
     def activity(self, network: Network) -> Activity:
-        """Simulated once for each network, whatever its readout."""
+        """A network's activity on these trials. It is simulated once, whatever its readout."""
         if network.synapses not in self._activities:
             self._activities[network.synapses] = Simulator.of(network).activity(self.trials)
         return self._activities[network.synapses]
@@ -61,16 +61,22 @@ class Labelled:
 
 @dataclass(frozen=True, eq=False)
 class Judge:
+    """Compares roundings of a trained network with it, on whatever trials the user gave."""
+
     trained: Network
     calibration: Labelled | None
     test: Labelled | None
+    _probe_activities: dict[Synapses, Activity] = field(default_factory=dict)
 
     @cached_property
     def _probes(self) -> Trials:
         return probe_lines(self.trained)
 
     def on_probes(self, network: Network) -> Activity:
-        return activity_on_lines(network, self._probes)
+        """A network's activity on generated input. It is simulated once, whatever its readout."""
+        if network.synapses not in self._probe_activities:
+            self._probe_activities[network.synapses] = activity_on_lines(network, self._probes)
+        return self._probe_activities[network.synapses]
 
     def scaling_lines(self) -> Trials:
         """The input on which roundings are compared. Test trials have no part in it."""
@@ -82,6 +88,7 @@ class Judge:
         return Simulator.of(self.trained).encode(trials.take(np.arange(0, len(trials), every)))
 
     def remedy(self) -> str:
+        """What to try when the loss is too large."""
         if self.calibration is None:
             return "Calibrate on the training trials (--calibrate), or measure the loss on test trials (--data)."
         return "Use more bits, or prune less."
@@ -107,6 +114,7 @@ class Judge:
         return measured
 
     def _measured(self, network: Network, layer: OutputLayer | None) -> Loss | None:
+        """The loss on the test trials or, if those are few, on the calibration trials. None without labelled trials."""
         test, calibration, trained = self.test, self.calibration, self.trained
         if test is not None and test.labels is not None and (len(test.trials) >= loss.ENOUGH_TRIALS or not calibration):
             before = read_out(trained.readout, test.activity(trained))

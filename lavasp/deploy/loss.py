@@ -29,7 +29,7 @@ _DEVIATIONS_PER_RANGE = 8
 
 
 class Loss(NamedTuple):
-    """`basis` says in words where the figure comes from."""
+    """What quantising cost. `basis` says in words where the figure comes from."""
 
     value: float
     basis: str
@@ -54,7 +54,7 @@ class Loss(NamedTuple):
 
 
 def measured_loss(truth: Array, before: Array, after: Array, where: str) -> Loss:
-    """From the labels that the trained and the quantised network give the same trials."""
+    """The balanced accuracy lost, from the labels that the trained and the quantised network give the same trials."""
     class_indices = np.unique(truth, return_inverse=True)[1]
     class_sizes = np.bincount(class_indices)
     weights = 1 / (len(class_sizes) * class_sizes[class_indices])
@@ -89,7 +89,7 @@ def spike_count_error(before: Activity, after: Activity) -> float:
 
 
 def estimated_loss(trained: Readout, quantised: Readout, before: Activity, after: Activity) -> Loss:
-    """From how far the spikes and the readout's outputs move on generated input, which has no labels."""
+    """Estimate the loss without labels, from how far the spikes and the readout's outputs move."""
     if isinstance(trained, RateReadout):
         return component_loss(trained, before, after, "as estimated on generated input")
     value = _LOSS_PER_COUNT_ERROR * spike_count_error(before, after)

@@ -14,6 +14,7 @@ from lavasp.deploy.judging import Judge, Labelled
 from lavasp.deploy.rounding import overflows, weight_grid
 from lavasp.deploy.scaling import best_rounding, recentred
 from lavasp.deploy.targets import Target, TargetLike, check_whole, load_target
+from lavasp.engine.accuracy import accuracy, balanced_accuracy
 from lavasp.engine.activity import Activity
 from lavasp.engine.inference import Simulator
 from lavasp.engine.readout import refit
@@ -114,8 +115,7 @@ def accuracy_against_bits(
         narrow = quantise(network, chip, calibration, weight_bits=weight_bits, prune=prune, max_loss=1)
         changes = {name: narrow.report.get(name, 0) for name in ("weights_clipped", "weights_rounded_to_zero")}
         predicted = Simulator.of(narrow.network_).outputs(trials)
-        recalls = [np.mean(predicted[truth == label] == label) for label in np.unique(truth)]
-        figures = {"accuracy": float(np.mean(predicted == truth)), "balanced_accuracy": float(np.mean(recalls))}
+        figures = {"accuracy": accuracy(truth, predicted), "balanced_accuracy": balanced_accuracy(truth, predicted)}
         rows.append({"weight_bits": weight_bits, **figures, **changes})
     return rows
 

@@ -56,7 +56,6 @@ def best_rounding(
         "weights_clipped": best.n_clipped,
         "weights_rounded_to_zero": int(np.count_nonzero((mantissas == 0) & (weights != 0))),
         "neurons_weakened": n_weakened,
-        "readout_refitted": False,
     }
 
 

@@ -54,6 +54,7 @@ class Simulator:
         return trials
 
     def require_learning(self) -> None:
+        """Refuse a classifier that would give every trial the same class."""
         readout = self.network.readout
         if not isinstance(readout, RateReadout) and readout.is_blank:
             raise InputError(
@@ -106,9 +107,14 @@ class Simulator:
         activity = self.activity(trials, n_jobs)
         return Decisions(readout.classes, read_out(readout, activity), class_scores(readout, activity))
 
+    def scores(self, trials: Trials, n_jobs: int | None = None) -> Array:
+        """A classifier's (trials, classes) scores, of which the winner's is the highest."""
+        assert not isinstance(self.network.readout, RateReadout)
+        return class_scores(self.network.readout, self.activity(trials, n_jobs))
+
     def probabilities(self, trials: Trials, n_jobs: int | None = None) -> Array:
         """(trials, classes) probabilities, which need a linear readout."""
-        return probabilities(self.decide(trials, n_jobs).scores)
+        return probabilities(self.scores(trials, n_jobs))
 
     def predict(self, X: Any, n_jobs: int | None = None, output_layer: OutputLayer | None = None) -> Array:
         return self.outputs(self.accept(X, for_decisions=True), n_jobs, output_layer)

@@ -129,7 +129,7 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
 
     def decision_function(self, X: Any) -> Array:
         """Scores as (trials, classes), or for two classes the second's less the first's. The highest wins."""
-        scores = self._simulator.decide(self._simulator.accept(X, for_decisions=True), self.n_jobs).scores
+        scores = self._simulator.scores(self._simulator.accept(X, for_decisions=True), self.n_jobs)
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def stream(

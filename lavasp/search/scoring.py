@@ -6,30 +6,20 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.metrics import check_scoring, get_scorer_names
 
+from lavasp.engine.accuracy import accuracy, balanced_accuracy
 from lavasp.errors import InputError, unknown_name
 from lavasp.network.fields import Array
 from lavasp.search.splits import Fold
-
-
-def accuracy(truth: Array, predicted: Array) -> float:
-    return int(np.count_nonzero(predicted == truth)) / len(truth)
-
-
-def balanced_accuracy(truth: Array, predicted: Array) -> float:
-    """The mean recall of the classes in `truth`. A fold may well lack some, of which scikit-learn's would warn."""
-    class_indices = np.searchsorted(np.unique(truth), truth)
-    recalls = np.bincount(class_indices, predicted == truth) / np.bincount(class_indices)
-    return float(recalls.sum() / len(recalls))
-
 
 # Scores of labels that cannot pass 1, so that a candidate can be dropped as soon as it cannot win.
 LABEL_SCORES = {"accuracy": accuracy, "balanced_accuracy": balanced_accuracy}
 
 
 def resolved_scoring(estimator: Any, scoring: Any, protocol: str, y: Array | None) -> Any:
-    """None means balanced accuracy for a classifier, which is plain accuracy where the classes are of one size.
+    """The scoring that ranks the candidates.
 
-    The paper's protocol has plain accuracy in any case.
+    For a classifier, None means balanced accuracy. That is plain accuracy where the classes are of one size, and the
+    paper's protocol has plain accuracy in any case.
     """
     if isinstance(scoring, str):
         check_scoring_name(scoring)
@@ -48,6 +38,7 @@ def check_scoring_name(name: str) -> None:
 
 
 def score_of(fitted: Any, scoring: Any, X: Any, y: Any) -> float:
+    """A fitted estimator's score on these trials. A `scoring` of None is the estimator's own."""
     if scoring in list(LABEL_SCORES):
         return LABEL_SCORES[scoring](np.asarray(y).ravel(), fitted.predict(X))
     return float(check_scoring(fitted, scoring)(fitted, X, y))

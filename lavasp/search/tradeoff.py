@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from lavasp.engine.accuracy import accuracy, balanced_accuracy
 from lavasp.engine.threads import map_threads, one_blas_thread
 from lavasp.models.checks import encode_labels, labels_of, screened, seed_of
 from lavasp.models.spiking.classifier import SpikingClassifier
-from lavasp.search.scoring import accuracy, balanced_accuracy
 from lavasp.search.splits import N_FOLDS, Split, as_groups, k_fold
 
 

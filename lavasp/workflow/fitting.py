@@ -77,7 +77,7 @@ def _fit(config: Config, search: EvolutionSearchCV | None, turn: Turn, options: 
 
 
 def _check_test_side(model: Any, test: Dataset) -> None:
-    """A few test trials that `predict` would refuse are scored all the same. Most of them are a fault of the data."""
+    """Refuse a test side of which `predict` would refuse most trials. A few such trials are scored all the same."""
     faults = model.network_.recording.faults(dataclasses.replace(test.trials, is_screened=False))
     for complaint, is_bad in faults.items():
         if is_bad.mean() > 0.5:
@@ -139,5 +139,5 @@ def _tests_new_people(plan: Plan) -> bool:
 
 
 def component_figures(model: Any, turn: Turn, outputs: Any) -> dict[str, Any]:
-    """`outputs` are the components of the test rows, from the model or its chip."""
+    """Figures beside exact PCA for `outputs`, the test rows' components from the model or its chip."""
     return ExactComparison(model, turn.train.X, turn.test.X).figures(outputs, turn.test.y)

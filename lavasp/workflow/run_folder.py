@@ -13,12 +13,12 @@ _UNFINISHED = ("interrupt", "time")
 
 
 def journal_stem(turn: int) -> str:
-    """Turns count from 1."""
+    """The name of a turn's journal, without its suffix. Turns count from 1."""
     return "journal" if turn == 1 else f"journal-turn-{turn}"
 
 
 class RunFolder(SearchFolder):
-    """A new model replaces all that was made from the earlier one: its summary, report, chip and exports."""
+    """A run's folder, in which a new model replaces the earlier one with its summary, report, chip and exports."""
 
     def __init__(self, path: Path, options: RunOptions, n_searches: int, deploys: bool) -> None:
         record_names = [SUMMARY_FILE, REPORT_FILE, DEPLOY_FILE, *exports.record_names(FORMATS)]

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lavasp.data.dataset import Dataset
-from lavasp.data.grouping import grouped
+from lavasp.data.grouping import count_groups, grouped
 from lavasp.errors import InputError
 from lavasp.network.fields import Array
-from lavasp.network.trials import BETWEEN_BLOCKS
 from lavasp.search.splits import Split, group_splits, hold_out, hold_out_rows
 from lavasp.workflow.config import Config
 from lavasp.workflow.usable import usable_trials
@@ -95,5 +94,5 @@ def _splits(data: Dataset, config: Config) -> list[Split]:
 
 
 def _are_few(groups: Array, level: str | None, n_turns: int) -> bool:
-    n_groups = len(set(groups.tolist()) - {BETWEEN_BLOCKS})
-    return n_groups < n_turns * (_ENOUGH_TEST_BLOCKS if level == "block" else _ENOUGH_TEST_GROUPS)
+    """Whether one turn's test side would hold too few groups to stand alone."""
+    return count_groups(groups) < n_turns * (_ENOUGH_TEST_BLOCKS if level == "block" else _ENOUGH_TEST_GROUPS)

@@ -16,7 +16,7 @@ _MOST_CLASSES_SHOWN = 30
 
 
 def check_room_for_config(path: Path, overwrite: bool) -> None:
-    """Even `overwrite` replaces only an earlier config, lest a slip of the hand cost a recording or a model."""
+    """Refuse a path that is taken. `overwrite` frees only an earlier config, lest a slip cost a recording."""
     refuse_to_overwrite(path.parent, [path.name], overwrite)
     if not path.exists() or path.stat().st_size == 0:
         return

@@ -14,7 +14,7 @@ _MAX_OFF_SCALE_SHARE = 0.02
 
 
 def usable_trials(data: Dataset) -> tuple[Array, dict[str, Any]]:
-    """Their indices, and the summary's account of the others."""
+    """The indices of the trials that a run uses, and the summary's account of those that it leaves out."""
     if data.is_table:
         return np.arange(len(data)), {}
     is_test = np.zeros(len(data), bool) if data.is_test is None else data.is_test

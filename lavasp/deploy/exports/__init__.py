@@ -66,7 +66,7 @@ def check_room(folder: Path, names: Sequence[str], overwrite: bool) -> None:
 
 
 def _is_emptied(path: Path) -> bool:
-    """Python leaves a cache in a bundle that has been run."""
+    """Whether a folder holds only the cache that Python leaves in a bundle that has been run."""
     return path.is_dir() and {entry.name for entry in path.iterdir()} == {"__pycache__"}
 
 
